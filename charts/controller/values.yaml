@@ -123,6 +123,12 @@ scans:
   maxRunning: 100
   # The most Scans that run at once in one namespace. `0` means no limit.
   maxRunningPerNamespace: 50
+  # Lets the parser's Job start the follow-up scans, which saves a pod. The parser then runs under the
+  # hook's ServiceAccount, which may create Scans.
+  cascadeInParser: true
+  # How long the Jobs and pods of a Scan that is `Done` are kept, unless their definition sets a
+  # `ttlSecondsAfterFinished`.
+  keepJobsMinutes: 60
   # The container beside each scanner that sends its result to the store.
   uploader:
     # Requests and limits.

@@ -119,8 +119,8 @@ hook:
   extraVolumes: []
   # Mounts of the container.
   extraVolumeMounts: []
-  # Deletes the Job this many seconds after it ends, but not before its Scan ends. If unset, the Job
-  # stays.
+  # Deletes the Job this many seconds after it ends, but not before its Scan ends. If unset,
+  # `controller.scans.keepJobsMinutes` applies.
   # ttlSecondsAfterFinished:
   # Hooks with a higher priority run first.
   priority: 0

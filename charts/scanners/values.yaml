@@ -113,8 +113,8 @@ scanner:
   extraVolumes: []
   # Mounts of the container.
   extraVolumeMounts: []
-  # Deletes the Job this many seconds after it ends, but not before its Scan ends. If unset, the Job
-  # stays.
+  # Deletes the Job this many seconds after it ends, but not before its Scan ends. If unset,
+  # `controller.scans.keepJobsMinutes` applies.
   # ttlSecondsAfterFinished:
   # A suffix for the ScanType's name.
   nameAppend: ''
@@ -168,8 +168,8 @@ parser:
   extraVolumes: []
   # Mounts of the container.
   extraVolumeMounts: []
-  # Deletes the Job this many seconds after it ends, but not before its Scan ends. If unset, the Job
-  # stays.
+  # Deletes the Job this many seconds after it ends, but not before its Scan ends. If unset,
+  # `controller.scans.keepJobsMinutes` applies.
   # ttlSecondsAfterFinished:
   # How the parser reads the result.
   contentType: Text
