@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.support.policies import OWNER_CEL, PODS, config, constraint, pod, rego, template, thing
+from tests.support.policies import OWNER_CEL, PODS, config, constraint, native, pod, rego, template, thing
 from watchclock.audit import run
 from watchclock.audit.report import AuditResult
+from watchclock.policy import pod_security
 from watchclock.policy.catalog import load_catalog
 from watchclock.policy.files import FileSource
 from watchclock.policy.subject import PolicyError
@@ -74,3 +75,33 @@ async def test_a_gap_of_no_policy_reaches_those_that_it_may_affect(more, forbidd
             == partial.split()
         )
         assert report.has_all_policies == (forbidden != "Joins")
+
+
+async def test_a_policy_that_is_left_out_is_noted_with_the_controls_that_it_names():
+    def naming(document, control):
+        document["metadata"]["annotations"] = {"watchclock.dev/controls": control}
+        return document
+
+    scoped = [{"action": "deny", "enforcementPoints": [{"name": "validation.gatekeeper.sh"}]}]
+    at_admission = {"enforcementAction": "scoped", "scopedEnforcementActions": scoped}
+    writers, binding = native("writers")
+    binding["metadata"]["labels"] = {"watchclock.dev/requests-only": "true"}
+    documents = [
+        template("Owner", OWNER_CEL),
+        naming(constraint("Owner", "audited"), "acme/0"),
+        naming(constraint("Owner", "scoped", **at_admission), "acme/1"),
+        constraint("Owner", "names-none", **at_admission),
+        naming(template("Broken", OWNER_CEL | {"validations": [{"expression": "("}]}), "acme/2"),
+        naming(writers, "acme/3"),
+        binding,
+        naming(constraint("Owner", "skipped"), "acme/4"),
+    ]
+    source = FileSource(documents)
+    source.is_cluster = True
+    catalog = await load_catalog(source)
+    catalog.policies += pod_security.policies(["baseline"], [], 35)
+    catalog.skip(["skipped", "baseline-*"])
+    with AuditResult() as report:
+        await run.audit(source, catalog, report)
+        assert [each.name for each in report.tallies] == ["audited"]
+        assert [each.controls for each in report.unaudited] == [[f"acme/{number}"] for number in (1, 2, 3, 4)]

@@ -15,8 +15,9 @@ def check(name, status="Passed", controls=None, examined=3, **fields):
 
 
 async def checked(scribe, *checks, policies=(), outcome="Complete", trigger="Schedule", all_policies=True, **fields):
+    details = AuditDetails(list(policies), [], [], list(checks), all_policies, fields.pop("unaudited", []))
     run = AuditRun(trigger, outcome, scribe.now, scribe.now, scribe.now, 1840, len(policies), 0, 0, **fields)
-    await scribe.add(run, details=AuditDetails(list(policies), checks=list(checks), has_all_policies=all_policies))
+    await scribe.add(run, details=details)
 
 
 def control(cluster, key):

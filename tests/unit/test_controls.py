@@ -10,6 +10,7 @@ from tests.support.controls import check, checked, control, history
 from tests.support.record import START, Scribe
 from tests.support.report import add_baseline, gather, policy
 from watchclock.checks import catalog
+from watchclock.record.control_entries import UnauditedPolicy
 from watchclock.record.entries import AuditCronJob, AuditRun
 from watchclock.record.framework_entries import ControlDefinition, FrameworkDefinition
 from watchclock.report import collect
@@ -147,15 +148,56 @@ async def test_a_partial_audit_takes_only_what_its_gap_may_have_hidden(scribe):
         ([mapped("a"), deleted, mapped("misspelt", controls=[other])], {}, "Passed Failed Passed Failed Passed"),
         ([mapped("a"), misspelt], partial, "Passed Passed NotChecked NotChecked NotChecked"),
         ([mapped("a")], partial, "Passed Passed NotChecked NotChecked NotChecked"),  # a gap of no policy
-        ([mapped("a")], partial | {"all_policies": False}, "Passed NotChecked NotChecked NotChecked NotChecked"),
+        ([mapped("a")], partial | {"all_policies": False}, "NotChecked NotChecked NotChecked NotChecked NotChecked"),
         ([mapped("a"), mapped("misspelt", controls=[other])], {}, "Passed Passed Passed Passed Passed"),
     ):
         await checked(scribe, *passing, policies=policies, **run)
         await scribe.wait(hours=1)
         cluster = await gather(scribe)
         assert [control(cluster, key).status for key in (CIS, OWN, other, "CM-6", "CA-7")] == expected.split()
-    assert (history(cluster, CIS), history(cluster, "CM-6")) == ([], [(1, "NotChecked"), (4, "Passed")])
+    assert history(cluster, CIS) == [(3, "NotChecked"), (4, "Passed")]
+    assert history(cluster, "CM-6") == [(1, "NotChecked"), (4, "Passed")]
     assert "Some policies may not have been read" in control(cluster, OWN).changes[1].reason
+
+
+@pytest.mark.parametrize(("all_policies", "status"), [(False, "NotChecked"), (None, "Passed")], ids=["now", "0.2.0"])
+async def test_a_policy_that_was_never_read_may_name_any_control(scribe, all_policies, status):
+    await checked(scribe, check(NAME), outcome="Partial", all_policies=all_policies)
+    await scribe.wait(hours=1)
+    cluster = await gather(scribe)
+    assert control(cluster, CIS).status == status
+    assert any(each.status == "Passed" for each in cluster.controls) == (status == "Passed")
+
+
+async def test_while_every_audit_fails_nobody_knows_which_controls_the_policies_name(scribe):
+    def unread(cluster):
+        return [each.reason for each in control(cluster, "AU-9").evidence if each.name == "audits"]
+
+    await scribe.add(AuditRun("Schedule", "Failed", scribe.now, scribe.now, scribe.now))
+    await scribe.wait(hours=1)
+    assert len(unread(await gather(scribe))) == 1
+    await checked(scribe, check(NAME))
+    await scribe.wait(hours=1)
+    assert unread(await gather(scribe)) == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+async def test_a_policy_with_several_bindings_has_the_worst_of_their_results(scribe, order):
+    await checked(scribe, policies=[mapped("a", 2), mapped("a")][::order])
+    await scribe.wait(hours=1)
+    found = control(await gather(scribe), OWN)
+    assert (found.status, found.evidence[0].failed, found.examined) == ("Failed", 2, 20)
+
+
+async def test_a_policy_that_the_audit_leaves_out_keeps_its_controls_from_passing(scribe):
+    left_out = UnauditedPolicy("NeededLabels", "b", "skipPolicies names it", [CIS])
+    for unaudited, status in (([left_out], "NotChecked"), ([], "Passed")):
+        await checked(scribe, check(NAME), policies=[mapped("a")], unaudited=unaudited)
+        await scribe.wait(hours=1)
+        cluster = await gather(scribe)
+        assert [control(cluster, key).status for key in (CIS, OWN, "CA-7")] == [status, "Passed", "Passed"]
+        assert ("skipPolicies names it" in control(cluster, CIS).reason) == bool(unaudited)
+    assert [each.name for each in cluster.policies] == ["a"]
 
 
 async def test_a_restart_or_the_time_between_jobs_takes_nothing_from_a_result(scribe, tmp_path):

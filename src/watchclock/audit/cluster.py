@@ -12,7 +12,6 @@ from watchclock.kube.objects import ApiError, decode
 from watchclock.policy import pod_security
 from watchclock.policy.catalog import Catalog, load_catalog
 from watchclock.policy.cluster import ClusterSource
-from watchclock.policy.match import any_glob
 from watchclock.policy.shortcuts import Memory
 from watchclock.policy.subject import PolicyError
 
@@ -37,7 +36,7 @@ async def audit_cluster(
         except (ApiError, PolicyError) as error:
             report.problems.append(f"the Pod Security checks did not run: {error}")
             report.has_all_policies = False
-    catalog.policies = [each for each in catalog.policies if not any_glob(settings.skip_policies, each.name)]
+    catalog.skip(settings.skip_policies)
     async with providers_of(source, settings.external_data, report.problems) as catalog.providers:
         custom = settings.checks.custom.keys()
         await audit(

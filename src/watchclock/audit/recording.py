@@ -8,7 +8,7 @@ from watchclock.audit.report import AuditResult
 from watchclock.core.text import clip
 from watchclock.policy.model import Policy, fingerprint
 from watchclock.policy.waivers import Waiver
-from watchclock.record.control_entries import CheckResult
+from watchclock.record.control_entries import CheckResult, UnauditedPolicy
 from watchclock.record.entries import AuditDetails, AuditedPolicy, AuditRun, NamespaceCount, Violation
 from watchclock.record.writer import Recorder
 
@@ -34,7 +34,11 @@ class RunRecorder:
             policies = [_policy(report, each, max(EXAMPLES // max(lists, 1), 1)) for each in report.tallies]
             namespaces = [NamespaceCount(*each) for each in report.counts_by_namespace()]
             recorded = [each.as_recorded() for each in waivers]
-            details = AuditDetails(policies, recorded, namespaces, list(checks), report.has_all_policies)
+            unaudited = [
+                UnauditedPolicy(each.kind, each.name, clip(each.problem or "", 500), each.controls)
+                for each in report.unaudited
+            ]
+            details = AuditDetails(policies, recorded, namespaces, list(checks), report.has_all_policies, unaudited)
             self._results = datetime.now(UTC), details
 
     def record_runs(self, status: Status) -> None:

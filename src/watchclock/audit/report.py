@@ -111,6 +111,8 @@ class AuditResult:
         """The gaps that belong to no single policy. One that may affect some must also go to `share`."""
         self.has_all_policies = True
         """False if there may be policies that the audit could not load, and so has no tally for."""
+        self.unaudited: list[Policy] = []
+        """The policies that name controls and were left out, each with the reason as its `problem`."""
         # An empty name gives a temporary file, which is deleted with the connection.
         self._database = sqlite3.connect("")
         self._database.execute(

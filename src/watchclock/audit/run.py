@@ -61,6 +61,7 @@ async def audit(
         for mistake in filter(None, map(controls.problem_of, policy.controls)):
             log.warning("the annotation %s of %s: %s", CONTROLS_ANNOTATION, policy, mistake)
     report.has_all_policies &= catalog.has_all_policies
+    report.unaudited += [each for each in catalog.unaudited if each.controls]
     for gap, affected in shared_gaps(source, catalog):
         report.share(gap, affected)
     usable = [policy for policy in catalog.policies if not policy.problem]

@@ -2,16 +2,16 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
 from watchclock.core.model import Json, Model
 from watchclock.kube.objects import without_nulls
-from watchclock.policy import constraints, templates, vap
+from watchclock.policy import constraints, controls, pod_security, templates, vap
 from watchclock.policy.expansion import templates as expansion
 from watchclock.policy.external.model import Lookup, NoProviders
-from watchclock.policy.match import Exclusion
+from watchclock.policy.match import Exclusion, any_glob
 from watchclock.policy.model import Policy, RegoCheck
 from watchclock.policy.mutation import mutators
 from watchclock.policy.mutation.system import System, compile_system
@@ -56,6 +56,8 @@ class Catalog:
 
     templates: dict[str, Template] = field(default_factory=dict)
     policies: list[Policy] = field(default_factory=list)
+    unaudited: list[Policy] = field(default_factory=list)
+    """The policies that are left out and are no gap, each with the reason as its `problem`. They may name controls."""
     exclusions: list[Exclusion] = field(default_factory=list)
     synced: set[tuple[str, str]] = field(default_factory=set)
     """The API versions and kinds that Rego may read in data.inventory."""
@@ -116,6 +118,19 @@ class Catalog:
             else:
                 self.exclusions += spec.match
                 self.synced |= {(each.api_version, each.kind) for each in spec.sync.sync_only + spec.gvks}
+
+    def leave_out(self, document: Json, named: list[str], why: str) -> None:
+        """Notes a policy that will not be evaluated, with the controls that it names."""
+        identity = document["apiVersion"], document["kind"], str((document.get("metadata") or {}).get("name", ""))
+        self.unaudited.append(Policy(*identity, problem=why, controls=list(dict.fromkeys(named))))
+
+    def skip(self, patterns: Sequence[str]) -> None:
+        """Leaves out the policies that `skipPolicies` names. A built-in check then no longer bears on a control."""
+        skipped = [each for each in self.policies if any_glob(patterns, each.name)]
+        self.policies = [each for each in self.policies if each not in skipped]
+        self.unaudited += [
+            replace(each, problem="skipPolicies names it") for each in skipped if each.kind != pod_security.KIND
+        ]
 
     def add_waivers(self, documents: Sequence[Json]) -> None:
         """Adds the valid PolicyExceptions, and lists each invalid one in `problems`."""
@@ -183,14 +198,21 @@ async def load_catalog(source: Source, config_namespaces: Sequence[str] | None =
         template = catalog.templates.get(document["kind"].lower())
         if policy := _load_constraint(document, template, in_cluster=source.is_cluster):
             catalog.policies.append(policy)
+        else:
+            named = [*(template.controls if template else ()), *controls.annotated(document)]
+            catalog.leave_out(document, named, "it is scoped to other enforcement points")
     used = {policy.kind.lower() for policy in catalog.policies}
-    catalog.problems += [
-        f"ConstraintTemplate/{name}: {each.problem}"
-        for name, each in catalog.templates.items()
-        if each.problem and name not in used
-    ]
+    for name, broken in catalog.templates.items():
+        if broken.problem and name not in used:
+            catalog.problems.append(f"ConstraintTemplate/{name}: {broken.problem}")
+            problem = f"it does not load: {broken.problem}"
+            catalog.unaudited.append(
+                Policy(f"{templates.GROUP}/v1", "ConstraintTemplate", name, problem=problem, controls=broken.controls)
+            )
     documents, bindings = await every(vap.GROUP, vap.POLICY), await every(vap.GROUP, vap.BINDING)
     catalog.policies += await vap.load_vaps(documents, bindings, source)
+    for binding, named in vap.requests_only(documents, bindings):
+        catalog.leave_out(binding, named, f"it has the label {vap.REQUESTS_ONLY}")
     expanding = await every(expansion.GROUP, expansion.EXPANSION_TEMPLATE.kind)
     catalog.expansion_templates = expansion.load_templates(expanding)
     in_use = {each.name for listed in catalog.expansion_templates.by_parent.values() for each in listed}

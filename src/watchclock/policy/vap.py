@@ -135,6 +135,15 @@ async def load_vaps(documents: Sequence[Json], bindings: Sequence[Json], source:
     return policies
 
 
+def requests_only(documents: Sequence[Json], bindings: Sequence[Json]) -> Iterator[tuple[Json, list[str]]]:
+    """Yields each binding that audits skip for its label, with the controls that it and its policy name."""
+    for binding in map(without_nulls, bindings):
+        if REQUESTS_ONLY in binding["metadata"].get("labels", {}):
+            name = binding["spec"].get("policyName") if isinstance(binding.get("spec"), dict) else None
+            bound = (each for each in documents if each["metadata"].get("name") == name)
+            yield binding, controls.annotated(*bound, binding)
+
+
 async def _bind(policy: Policy, spec: _PolicySpec, binding: _BindingSpec, source: Source) -> None:
     """Compiles the policy, loads its params, and sets its match and check."""
     policy.match = match = BoundMatch(spec.match_constraints, binding.match_resources)

@@ -20,6 +20,15 @@ class Offender(Model):
     """The PolicyException that covers it, if one does."""
 
 
+class UnauditedPolicy(Model):
+    """A policy that names controls, and that an audit left out."""
+
+    kind: str
+    name: str
+    reason: str
+    controls: list[str]
+
+
 class CheckResult(Model):
     """One check's result in an audit."""
 

@@ -7,7 +7,7 @@ reasons are plain text, so that a value which a later release adds can still be 
 from typing import Generic, TypeVar
 
 from watchclock.core.model import Json, Model
-from watchclock.record.control_entries import CheckResult
+from watchclock.record.control_entries import CheckResult, UnauditedPolicy
 from watchclock.record.entry_base import Attachment as Attachment
 from watchclock.record.entry_base import Body as Body
 from watchclock.record.entry_base import Digest as Digest
@@ -199,8 +199,9 @@ class AuditDetails(Model):
     namespaces: list[NamespaceCount] = []
     """The counts of every namespace that has a violation, listed or not. 0.2.0 recorded none."""
     checks: list[CheckResult] = []
-    has_all_policies: bool = False
+    has_all_policies: bool | None = None
     """True if the audit loaded every policy, even if it was partial. 0.2.0 did not record that."""
+    unaudited: list[UnauditedPolicy] = []
 
 
 class AuditRun(Body, tag="AuditRun"):

@@ -12,7 +12,15 @@ from watchclock.record.reader import Record
 from watchclock.report.collect.controls import components, scans
 from watchclock.report.collect.controls.audits import AuditHistory
 from watchclock.report.collect.controls.deadlines import DeadlineHistory, allowed
-from watchclock.report.collect.controls.timeline import NO_EVIDENCE, Source, Step, attributed, combined, worst
+from watchclock.report.collect.controls.timeline import (
+    EVERY_CONTROL,
+    NO_EVIDENCE,
+    Source,
+    Step,
+    attributed,
+    combined,
+    worst,
+)
 from watchclock.report.collect.controls.window import Window
 from watchclock.report.frameworks import Frameworks, Reference
 from watchclock.report.model import Cluster, Control, Evidence, Framework, Note, Scan, Status, StatusChange
@@ -109,7 +117,11 @@ def _mapped(frameworks: Frameworks, sources: Iterable[Source], start: datetime) 
         return Source(Evidence(kind, name, status, ""), (), [Step(start, status, reason)])
 
     own: defaultdict[Reference, list[Source]] = defaultdict(list)
+    general = []
     for source in sources:
+        if source.controls is EVERY_CONTROL:
+            general.append(source)
+            continue
         for reference in dict.fromkeys(map(frameworks.find, source.controls)):
             own[reference].append(source)
     mapped = {each: [*own.get(each, ())] for each in (*frameworks.controls, *own)}
@@ -126,6 +138,7 @@ def _mapped(frameworks: Frameworks, sources: Iterable[Source], start: datetime) 
                     found.append(constant("mapping", "values", Status.NOT_CHECKED, reason))
             if definition.manual:
                 found.append(constant("component", "values", Status.MANUAL, "Values leave it to a person."))
+        found += general
     return mapped
 
 

@@ -5,11 +5,13 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from watchclock.checks import catalog
 from watchclock.core.text import clip
 from watchclock.record.control_entries import NIST, CheckResult
 from watchclock.record.entries import AUDIT, AuditDetails, AuditedPolicy
-from watchclock.report.collect.controls.timeline import Blank, Source, Step
+from watchclock.report.collect.controls.timeline import EVERY_CONTROL, Blank, Source, Step
 from watchclock.report.collect.controls.window import Window
 from watchclock.report.model import Audit, Evidence, Status
 from watchclock.report.spans import LONG_SILENCE
@@ -19,6 +21,7 @@ OFFENDERS = 20
 _SETTINGS = f"{NIST}/CM-6"
 _NO_AUDIT = "No audit has had a result."
 _NO_RESULT = "The audit recorded no result for this check."
+_UNLISTED = "Some policies may not have been read."
 _STATUSES = {each.value: each for each in Status}
 _Key = tuple[str, str, str, tuple[str, ...]]
 """What a piece of evidence is: `check` or `policy`, the policy's kind, the name, and the controls."""
@@ -41,7 +44,7 @@ class AuditHistory:
         self._partial = [Step(start, None)]
         """Evidence that exists only while the last audit is partial."""
         self._unlisted = [Step(start, None)]
-        """Evidence that exists only while there may be policies that the last audit could not load."""
+        """Evidence that exists only while there may be policies that no audit has loaded. They may name any control."""
         self._blanks: list[Blank] = []
         self._expiry: Blank | None = None
         """From when on the last result no longer holds, and why."""
@@ -60,6 +63,9 @@ class AuditHistory:
             if details is None or not (complete or audit.outcome == "Partial"):
                 if not expiry or expiry.start > time:
                     self._expiry = Blank(time, None, _without_result(audit), audit.entry)
+                if not (self._last or self._unlisted[-1].status):
+                    reason = f"{_UNLISTED} {_without_result(audit)}"
+                    self._unlisted.append(Step(time, Status.NOT_CHECKED, reason, audit.entry))
                 continue
             if expiry and expiry.start < time:
                 self._blanks.append(expiry._replace(end=time))
@@ -76,7 +82,7 @@ class AuditHistory:
         unlisted = "" if details.has_all_policies else partial
         checks = _without_results() | {each.check: each for each in details.checks}
         found: dict[_Key, CheckResult | AuditedPolicy] = {_check_key(each): each for each in checks.values()}
-        found |= {_policy_key(each): each for each in details.policies}
+        found |= _policies(details)
         for key, each in found.items():
             status = _check_status(each) if isinstance(each, CheckResult) else _verdict(each)
             steps = self._pieces[key][1] if key in self._pieces else []
@@ -98,13 +104,10 @@ class AuditHistory:
             else:
                 steps.append(Step(time, None, "It is no longer audited.", audit.entry))
         self._runs.append(_run(run, partial))
+        may_name = unlisted if details.has_all_policies is not None else ""  # for 0.2.0, no policy named a control
         for steps, why, over in (
             (self._partial, partial, "The audit was complete."),
-            (
-                self._unlisted,
-                unlisted and f"Some policies may not have been read. {unlisted}",
-                "All policies were read.",
-            ),
+            (self._unlisted, may_name and f"{_UNLISTED} {may_name}", "All policies were read."),
         ):
             if why or steps[-1].status:
                 steps.append(Step(time, Status.NOT_CHECKED if why else None, why or over, audit.entry))
@@ -120,9 +123,8 @@ class AuditHistory:
         yield Source(about, [f"{NIST}/CA-7"], self._runs, blanks)
         yield Source(about, [_SETTINGS], self._partial, blanks)
         pieces = {key: each for key, each in self._pieces.items() if each[1][-1].status or each[1][-1].at >= since}
-        # A policy that was not read may name any control. Those that other policies name would pass without it.
-        named = dict.fromkeys(each for key in pieces if key[0] == "policy" for each in key[3] if each != _SETTINGS)
-        yield Source(about, [*named], self._unlisted, blanks)
+        if self._unlisted[1:]:
+            yield Source(about, EVERY_CONTROL, self._unlisted, blanks)
         for key, (about, steps) in pieces.items():
             yield Source(about, key[3], steps, blanks)
 
@@ -136,8 +138,34 @@ def _statuses(details: AuditDetails) -> object:
     """Returns all that the statuses depend on."""
     return (
         details.has_all_policies,
+        details.unaudited,
         [(each.check, each.status, not each.examined, each.controls) for each in details.checks],
         [(each.kind, each.name, each.outcome, _verdict(each), each.controls) for each in details.policies],
+    )
+
+
+def _policies(details: AuditDetails) -> dict[_Key, AuditedPolicy]:
+    """Returns the policies' results. A ValidatingAdmissionPolicy has one for each binding, and those are added up."""
+    left_out = (
+        AuditedPolicy(each.kind, each.name, "", "", "NotAuditable", errors=[each.reason], controls=each.controls)
+        for each in details.unaudited
+    )
+    found: dict[_Key, AuditedPolicy] = {}
+    for each in (*details.policies, *left_out):
+        key = _policy_key(each)
+        found[key] = _sum(found[key], each) if key in found else each
+    return found
+
+
+def _sum(one: AuditedPolicy, other: AuditedPolicy) -> AuditedPolicy:
+    return replace(
+        one,
+        outcome=other.outcome if one.outcome == "Complete" else one.outcome,
+        violations=one.violations + other.violations,
+        waived=one.waived + other.waived,
+        errors=one.errors + other.errors,
+        examples=one.examples + other.examples,
+        examined=None if one.examined is None or other.examined is None else one.examined + other.examined,
     )
 
 

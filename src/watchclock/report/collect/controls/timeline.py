@@ -14,6 +14,8 @@ from watchclock.report.spans import Span
 from watchclock.report.text import count
 
 NO_EVIDENCE = "No check or policy names this control."
+EVERY_CONTROL = ("every control",)
+"""The controls of a piece of evidence that may bear on any."""
 _ORDER = tuple(Status)
 _NAMED = 3
 
