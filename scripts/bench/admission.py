@@ -31,11 +31,12 @@ from watchclock.cli.text import table
 from watchclock.core.model import Json
 
 PODS = 100
-ROUNDS, FLOOD_SECONDS, PACED_SECONDS = 2, 2.0, 5.0
+ROUNDS, FLOOD_SECONDS, PACED_SECONDS = 2, 2.0, 3.0
 LOAD = 1 / 3
 """Latency is measured at the rate that takes each subject this share of one core."""
-SAME_RATE_REQUESTS = 600
-MEMORY_REQUESTS = 200_000
+P99_REQUESTS = 1000
+"""No p99 is given for fewer requests than this, so that at least ten lie above it."""
+MEMORY_REQUESTS = 50_000
 Pairs = Sequence[tuple[Json, Json]]
 
 
@@ -63,6 +64,10 @@ class Figures:
     def rate(self) -> float:
         return self.requests / self.cpu_seconds
 
+    @property
+    def has_p99(self) -> bool:
+        return len(self.latencies) >= P99_REQUESTS
+
     def percentile(self, which: int) -> float:
         return statistics.quantiles(self.latencies, n=100)[which - 1] * 1000
 
@@ -87,9 +92,9 @@ class Bench:
         (stage.folder / "tls.key").write_bytes(key)
         self._trust = ssl.create_default_context(cadata=certificate.decode())
         self.rows: list[tuple[str, ...]] = [
-            ("SUBJECT", "POLICIES", "REQUESTS / CPU-S", "P50", "P99", "AT", "P99 / QUIET", "IN FORCE", "REFUSALS")
+            ("SUBJECT", "POLICIES", "REQUESTS / CPU-S", "P50", "P99", "OF", "AT", "P99 / QUIET", "IN FORCE", "REFUSALS")
         ]
-        self.rates: dict[str, float] = {}
+        self.ratios = [("FIGURE", "WATCHCLOCK", "GATEKEEPER", "RATIO")]
 
     @contextmanager
     def ours(self, name: str, pairs: Pairs, language: str) -> Iterator[Subject]:
@@ -141,68 +146,74 @@ class Bench:
         """Returns, for each Pod, the constraints that refuse it."""
         return [line.split()[0] for each in self.requests for line in sorted(subject.ask(each).splitlines())]
 
-    def run(self, subject: Subject, pairs: Pairs = (), language: str = "") -> None:
-        """Measures rounds with and without policy changes. They alternate, so a drift of the machine affects both."""
-        target, quiet, busy, changes = (subject.port, subject.trust, self.unique), Figures(), Figures(), list[float]()
-        load.flood(*target, FLOOD_SECONDS)
+    def _flood(self, subject: Subject, figures: Figures) -> Figures:
+        before = measure.cpu_of_tree(subject.pid)
+        figures.requests += load.flood(subject.port, subject.trust, self.unique, FLOOD_SECONDS)
+        figures.cpu_seconds += measure.cpu_of_tree(subject.pid) - before
+        return figures
 
-        def flood(figures: Figures) -> Figures:
-            before = measure.cpu_of_tree(subject.pid)
-            figures.requests += load.flood(*target, FLOOD_SECONDS)
-            figures.cpu_seconds += measure.cpu_of_tree(subject.pid) - before
-            return figures
+    def _paced(self, subject: Subject, requests: int, rate: float) -> list[float]:
+        return load.paced(subject.port, subject.trust, self.unique, requests, rate)
 
-        rate = flood(Figures()).rate * LOAD
+    def run(self, subject: Subject, pairs: Pairs = (), language: str = "") -> tuple[Figures, Figures, float]:
+        """Returns the figures without and with policy changes, and the request rate of their latencies.
 
-        def one_round(figures: Figures) -> None:
-            figures.latencies += load.paced(*target, PACED_SECONDS, rate)
-            flood(figures)
+        The two kinds of rounds alternate, so a drift of the machine affects both.
+        """
+        quiet, busy, changes = Figures(), Figures(), list[float]()
+        self._flood(subject, Figures())
+        rate = self._flood(subject, Figures()).rate * LOAD
+        enough = int(rate * PACED_SECONDS)
 
         def row(figures: Figures, state: str, *more: str) -> None:
-            times = (f"{figures.percentile(each):.2f} ms" for each in (50, 99))
-            self.rows.append((subject.name, state, f"{figures.rate:.0f}", *times, f"{rate:.0f}/s", *more))
+            p99 = f"{figures.percentile(99):.2f} ms" if figures.has_p99 else ""
+            times = (f"{figures.percentile(50):.2f} ms", p99, str(len(figures.latencies)), f"{rate:.0f}/s")
+            self.rows.append((subject.name, state, f"{figures.rate:.0f}", *times, *more))
             say("  " + "  ".join(self.rows[-1]))
 
         for number in range(ROUNDS):
-            one_round(quiet)
+            quiet.latencies += self._paced(subject, enough, rate)
+            self._flood(subject, quiet)
             if pairs:
                 with churn.churning(self.api, pairs, changes):
-                    one_round(busy)
+                    busy.latencies += self._paced(subject, max(enough, P99_REQUESTS // ROUNDS), rate)
+                    self._flood(subject, busy)
                 if number < ROUNDS - 1:
                     time.sleep(2)  # for the last changes to be in force
-        self.rates[subject.name] = quiet.rate
         row(quiet, "quiet", "", "", str(len(self._refusals(subject))))
         if pairs:
             with churn.churning(self.api, pairs, []):
                 delay = churn.slowest_change(self.api, language, lambda: subject.ask(self.canary))
-            ratio = busy.percentile(99) / quiet.percentile(99)
-            row(busy, f"{statistics.mean(changes):.1f} changes/s", f"{ratio:.2f}", f"{delay:.2f} s", "")
+            ratio = f"{busy.percentile(99) / quiet.percentile(99):.2f}" if quiet.has_p99 else ""
+            row(busy, f"{statistics.mean(changes):.1f} changes/s", ratio, f"{delay:.2f} s", "")
+        return quiet, busy, rate
 
     def compare(self, language: str, peer: str | None) -> None:
-        pairs, theirs = workload.policies(language), f"Gatekeeper, {language}"
+        pairs = workload.policies(language)
         with self.ours(language, pairs, language) as subject:
             refusals = self._refusals(subject)
-            self.run(subject, pairs, language)
-        if peer:
-            with self.other(theirs, *gatekeeper.webhook(peer, self.api.kubeconfig)) as subject:
-                wait_for(
-                    "Gatekeeper to load all and refuse the same",
-                    lambda: self._refusals(subject) == refusals,
-                    timeout=60,
-                )
-                self.run(subject, pairs, language)
-                rate = self.rates[theirs] * LOAD
-                their_p99 = self._p99_under_churn(subject, pairs, rate)
-            with self.ours(language, pairs, language) as subject:
-                p99 = self._p99_under_churn(subject, pairs, rate)
-            say(f"{language}: {self.rates[language] / self.rates[theirs]:.1f} times Gatekeeper's rate")
-            say(f"  p99 under churn at {rate:.0f}/s: {p99:.1f} ms to its {their_p99:.1f} ms, {p99 / their_p99:.2f}")
-
-    def _p99_under_churn(self, subject: Subject, pairs: Pairs, rate: float) -> float:
-        target = (subject.port, subject.trust, self.unique)
-        load.flood(*target, FLOOD_SECONDS)
-        with churn.churning(self.api, pairs, []):
-            return Figures(latencies=load.paced(*target, SAME_RATE_REQUESTS / rate, rate)).percentile(99)
+            quiet, _, _ = self.run(subject, pairs, language)
+        if not peer:
+            return
+        with self.other(f"Gatekeeper, {language}", *gatekeeper.webhook(peer, self.api.kubeconfig)) as subject:
+            wait_for(
+                "Gatekeeper to load all and refuse the same", lambda: self._refusals(subject) == refusals, timeout=60
+            )
+            their_quiet, their_busy, rate = self.run(subject, pairs, language)
+        with self.ours(language, pairs, language) as subject:
+            self._flood(subject, Figures())
+            with churn.churning(self.api, pairs, changes := list[float]()):
+                busy = Figures(latencies=self._paced(subject, len(their_busy.latencies), rate))
+        for what, ours, theirs in (
+            ("requests per CPU-second", quiet.rate, their_quiet.rate),
+            (
+                f"p99 in ms of {len(busy.latencies)} requests at {rate:.0f}/s, with {changes[0]:.1f} changes/s",
+                busy.percentile(99),
+                their_busy.percentile(99),
+            ),
+        ):
+            self.ratios.append((f"{language}: {what}", f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"))
+            say("  " + "  ".join(self.ratios[-1]))
 
     def native_delay(self) -> None:
         pairs, path = workload.policies("CEL"), self.api.path(churn.CANARY_OBJECT, named=False)
@@ -241,3 +252,5 @@ def main() -> None:
         bench.native_delay()
         bench.memory()
     print(table(bench.rows))
+    if peer:
+        print(f"\n{table(bench.ratios)}")

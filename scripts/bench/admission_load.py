@@ -84,12 +84,12 @@ def flood(port: int, trust: ssl.SSLContext, requests: Unique, seconds: float, mo
         return sum(pool.map(work, range(CONNECTIONS)))
 
 
-def paced(port: int, trust: ssl.SSLContext, requests: Unique, seconds: float, rate: float) -> list[float]:
+def paced(port: int, trust: ssl.SSLContext, requests: Unique, total: int, rate: float) -> list[float]:
     """Returns the latencies at a steady rate. A request that a slow answer delays counts the delay too."""
     latencies = []
     with Connection(port, trust) as connection:
         start = time.monotonic()
-        for number in range(int(seconds * rate)):
+        for number in range(total):
             due = start + number / rate
             if (early := due - time.monotonic()) > 0:
                 time.sleep(early)
