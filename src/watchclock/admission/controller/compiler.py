@@ -90,9 +90,14 @@ class ConstraintVersion:
 
     @cached_property
     def needs(self) -> Needs | None:
-        """Returns what the verdicts of a constraint in Rego depend on, if that is only the request."""
+        """Returns what the verdicts of a constraint in Rego depend on, if that is only the request.
+
+        Rego gets only the parameters of a constraint, so its verdicts outlive an edit to the match or the action.
+        """
         analysis, parameters = self.template.analysis, {} if self.arguments is None else self.arguments
-        return analysis.needs(bytes.fromhex(self.fingerprint), parameters) if analysis else None
+        if not analysis:
+            return None
+        return analysis.needs(bytes.fromhex(fingerprint([self.template.raw_spec, parameters])), parameters)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -28,9 +28,11 @@ from watchclock.policy.cel import transfer
 from watchclock.policy.external.client import Providers
 from watchclock.policy.mutation.mutators import Mutator
 from watchclock.policy.mutation.system import System
+from watchclock.policy.verdict_cache import VerdictCache
 
 TIME_SHARE = 0.8
 """The share of the webhook's timeout that policies may use. The rest is for a response that names the late policy."""
+CACHE_BYTES = 4 << 20
 _LOADING_PAUSE, _LOADING_SECONDS = 0.004, 0.1
 """The pause between loading two items of a snapshot, and the time after which loading stops pausing.
 
@@ -53,6 +55,7 @@ class Webhook:
         self._rules: dict[bytes, Rule] = {}
         self._mutators: dict[bytes, Mutator] = {}
         self._rego_clients: dict[OpaAddress | None, RegoClient] = {}
+        self._verdicts = VerdictCache(CACHE_BYTES)
         self._stats = WebhookStats(provider_calls=self._providers.counts)
 
     async def _admit(self, request: Json) -> Json:
@@ -106,11 +109,10 @@ class Webhook:
         if mutators.keys() != self._mutators.keys():
             mutation = System(mutators.values(), self._settings.mutation.boundary_keys)
         await self._providers.close_retired()
-        self._providers.declare(update.providers)
         if update.opa and update.opa not in self._rego_clients:
-            self._rego_clients[update.opa] = RegoClient(update.opa, self._slow_pool, self._providers)
+            self._rego_clients[update.opa] = RegoClient(update.opa, self._slow_pool, self._providers, self._verdicts)
         self._rules, self._mutators = rules, mutators
-        self._snapshot = Snapshot(
+        snapshot = Snapshot(
             update.generation,
             list(rules.values()),
             code,
@@ -120,12 +122,16 @@ class Webhook:
             providers=self._providers,
             expansion=update.expansion,
         )
+        if rego := self._rego_clients.get(update.opa):
+            await self._validator.warm_up(snapshot, rego)
+        self._providers.declare(update.providers)
+        self._snapshot = snapshot
 
     async def _opa_in_use(self) -> list[OpaAddress | None]:
         """Closes the clients of OPA processes that no request uses any more. Returns the addresses still in use."""
         for address, rego in list(self._rego_clients.items()):
             if address != self._snapshot.opa and not rego.users:
-                await self._rego_clients.pop(address).close()
+                self._rego_clients.pop(address).close()
         return list(self._rego_clients)
 
     async def _report(self) -> tuple[WebhookStats, str | None]:
@@ -150,7 +156,7 @@ class Webhook:
             await channel.serve(handlers)
             watch.cancel()
         for rego in self._rego_clients.values():
-            await rego.close()
+            rego.close()
         await self._providers.close()
 
 

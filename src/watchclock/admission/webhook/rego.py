@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import aiohttp
 import msgspec
 
 from watchclock.admission import deep_json
 from watchclock.admission.snapshot import OpaAddress, RegoPackage, Rule
+from watchclock.admission.webhook.opa_connections import OpaConnections
 from watchclock.admission.webhook.slow_pool import SlowPool, UnavailableError
 from watchclock.core.model import Json
 from watchclock.policy.external.model import Lookup
@@ -26,32 +26,25 @@ Check = tuple[Rule, RegoPackage]
 
 INLINE_SECONDS, INLINE_SECONDS_PER_QUERY, INLINE_SECONDS_PER_BYTE = 0.1, 0.02, 0.3e-6
 """The seconds that a query gets before it moves to the slow pool: a base, plus some per running query and per byte."""
-CACHE_BYTES = 4 << 20
 _LAST_QUERY_SECONDS = 0.15
 """The time that is kept back from Providers, so that the policy can still act on their failure."""
 
 
 class RegoClient:
-    """The client of one OPA process."""
+    """The client of one OPA process. All clients share one cache, whose keys include the code and the parameters."""
 
-    def __init__(self, address: OpaAddress, slow_pool: SlowPool, providers: Lookup) -> None:
+    def __init__(self, address: OpaAddress, slow_pool: SlowPool, providers: Lookup, cache: VerdictCache) -> None:
         self._providers = providers
         self._address = address
         self._slow_pool = slow_pool
-        self._http = aiohttp.ClientSession(
-            "http://opa",
-            connector=aiohttp.UnixConnector(address.socket, limit=0),
-            timeout=aiohttp.ClientTimeout(),
-            skip_auto_headers=["Accept-Encoding", "User-Agent"],
-            cookie_jar=aiohttp.DummyCookieJar(),
-        )
-        self._cache = VerdictCache(CACHE_BYTES)
+        self._connections = OpaConnections(address.socket)
+        self._cache = cache
         self._queries = 0
         self.users = 0
         """The number of running requests whose snapshot uses this OPA."""
 
-    async def close(self) -> None:
-        await self._http.close()
+    def close(self) -> None:
+        self._connections.close()
 
     async def evaluate(self, checks: Sequence[Check], subject: Subject, deadline: float) -> list[RuleResult]:
         """Takes what it can from the cache, evaluates the other checks, and caches their verdicts."""
@@ -64,8 +57,7 @@ class RegoClient:
                 results += [(check[0], verdict) for verdict in known]
         if not keys:
             return results
-        # All checks count here, so that requests of one kind share one projection.
-        sent = narrowed(review, (rule.needs for rule, _ in checks))
+        sent = narrowed(review, (rule.needs for (rule, _), _ in keys))
         found = await self._ask_opa([check for check, _ in keys], sent, deadline)
         for (rule, _), key in keys:
             own = [result for each, result in found if each is rule]
@@ -155,9 +147,8 @@ class RegoClient:
         self._queries += 1
         try:
             body = msgspec.json.encode({"input": {"checks": listed, "items": [item], **given}})
-            async with self._http.post(path, data=aiohttp.BytesPayload(body)) as response:
-                answer: Json = msgspec.json.decode(await response.read())
-        except aiohttp.ClientError as error:
+            answer: Json = msgspec.json.decode(await self._connections.post(path, body))
+        except OSError as error:
             raise UnavailableError(f"OPA did not answer: {error}") from error
         except (msgspec.DecodeError, RecursionError) as error:
             raise PolicyError(f"its result cannot be read: {error}") from error

@@ -17,6 +17,8 @@ from watchclock.policy.waivers import waiver_for
 
 INLINE_BUDGET = 20_000
 """The CEL cost that a policy may spend while other requests wait, which is about 2 ms."""
+WARM_UP_SECONDS = 0.05
+"""The longest time for which warming up can delay a snapshot."""
 
 
 def subject_of(request: Json) -> Subject:
@@ -40,6 +42,7 @@ class RequestValidator:
     def __init__(self, slow_pool: SlowPool, namespaces: Namespaces) -> None:
         self._slow_pool = slow_pool
         self._namespaces = namespaces
+        self._latest: Subject | None = None
 
     async def results(
         self, snapshot: Snapshot, rego: RegoClient | None, subject: Subject, deadline: float
@@ -51,7 +54,20 @@ class RequestValidator:
             return []
         if subject.namespace:
             subject.namespace_object = await self._namespaces.get(subject.namespace, deadline)
+        if rego and subject.type.kind != "Secret":
+            self._latest = subject
         return await self.evaluate(snapshot, rego, rules, subject, deadline)
+
+    async def warm_up(self, snapshot: Snapshot, rego: RegoClient) -> None:
+        """Evaluates the latest request again with a snapshot that is not in force yet, and drops the results.
+
+        The next request then finds OPA connected and the edited policies' verdicts cached. Only policies whose
+        verdicts can be cached take part, so no Provider is called.
+        """
+        subject, self._latest = self._latest, None
+        if subject and subject.request:
+            rules = [each for each in snapshot.applying(subject, subject.request) if each.needs]
+            await self.evaluate(snapshot, rego, rules, subject, asyncio.get_running_loop().time() + WARM_UP_SECONDS)
 
     async def evaluate(
         self, snapshot: Snapshot, rego: RegoClient | None, rules: Sequence[Rule], subject: Subject, deadline: float
