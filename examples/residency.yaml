@@ -4,7 +4,7 @@
 #   kubectl taint nodes --all key1=value1:NoSchedule
 #   kubectl apply -n watchclock -f examples/residency.yaml
 #
-# The Scan and its follow-up run six Jobs between them. Each has the affinity and the toleration below.
+# The Scan and its follow-up run four Jobs between them. Each has the affinity and the toleration below.
 apiVersion: cascading.securecodebox.io/v1
 kind: CascadingRule
 metadata:

@@ -36,6 +36,18 @@ properties:
         description: Allows hooks that send findings elsewhere, although a boundary is set.
       maxRunning: {type: integer, minimum: 0, default: 100, description: The most Scans that run at once. Further Scans are queued. `0` means no limit.}
       maxRunningPerNamespace: {type: integer, minimum: 0, default: 50, description: The most Scans that run at once in one namespace. `0` means no limit.}
+      cascadeInParser:
+        type: boolean
+        default: true
+        description: >-
+          Lets the parser's Job start the follow-up scans, which saves a pod. The parser then runs under the hook's
+          ServiceAccount, which may create Scans.
+      keepJobsMinutes:
+        type: integer
+        minimum: 0
+        maximum: 5256000
+        default: 60
+        description: How long the Jobs and pods of a Scan that is `Done` are kept, unless their definition sets a `ttlSecondsAfterFinished`.
       uploader:
         description: The container beside each scanner that sends its result to the store.
         properties:

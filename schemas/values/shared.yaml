@@ -150,4 +150,5 @@ definitions:
         $ref: Seconds
         default: null
         description: >-
-          Deletes the Job this many seconds after it ends, but not before its Scan ends. If unset, the Job stays.
+          Deletes the Job this many seconds after it ends, but not before its Scan ends. If unset,
+          `controller.scans.keepJobsMinutes` applies.

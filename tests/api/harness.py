@@ -29,6 +29,12 @@ def containers(**exits):
     return {"containerStatuses": [{"name": name, "state": state, **common} for name, state in states.items()]}
 
 
+def up_to_the_cascades_own_job(team, jobs, name="example", **spec):
+    """The hook's pod differs from the parser's, so the hook gets a Job."""
+    team.patch("ScanCompletionHook", "cascading-scans", {"spec": {"resources": {"limits": {"memory": "1Gi"}}}})
+    up_to_hooks(team, jobs, name, **{"cascades": {}} | spec)
+
+
 def up_to_hooks(team, jobs, name="example", raw=NMAP_XML, **spec):
     team.create(scan(name, **spec))
     jobs.deliver(f"scan-{name}", raw)

@@ -107,7 +107,7 @@ def test_later_hooks_get_rewritten_findings_and_the_status_counts_them(team, job
     parsed(team, jobs, env=[{"name": "PASSWORD", "value": "of-the-scanner"}])
     before = team.await_state("example", "HookProcessing")["findings"]
     jobs.run("triage-example")  # an attempt whose pod was lost
-    run(jobs, "triage", "cascading-scans")
+    run(jobs, "triage")
     receiver.answers = [(503, {}, "")]
     run(jobs, "siem", "chat", **receiver.secrets)
 
@@ -183,7 +183,6 @@ def test_a_rule_without_parameters_is_rejected_and_the_valid_one_runs_within_the
     team.patch("ParseDefinition", "nmap-xml", {"spec": {"scopeLimiterAliases": aliases}})
     limiter = {"allOf": [{"key": SCOPE, "operator": "InCIDR", "values": ["{{$.ips}}"]}]}
     parsed(team, jobs, metadata={"annotations": {SCOPE: "2001:db8::/32"}}, cascades={"scopeLimiter": limiter})
-    run(jobs, "cascading-scans")
     assert team.await_state("example", "Done")["cascade"] == {
         "created": 1,
         "refused": 0,

@@ -8,7 +8,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from scripts.process import wait_for
-from tests.api.harness import NMAP_XML, NO_HOOKS, containers, up_to_hooks
+from tests.api.harness import NMAP_XML, NO_HOOKS, containers, up_to_hooks, up_to_the_cascades_own_job
 from tests.support.cli import watchclock
 from tests.support.kube import condition
 from tests.support.objects import hook, parser, pod_of, rule, scan, scan_type, toleration
@@ -129,7 +129,7 @@ def test_a_pod_on_a_lost_node_ends_a_scanner_and_moves_a_parser(team, jobs, monk
 
 
 def test_a_job_in_another_namespace_cannot_end_a_step(admin, team, jobs):
-    up_to_hooks(team, jobs)
+    up_to_the_cascades_own_job(team, jobs)
     real = jobs.wait("cascading-scans-example")
     metadata = {key: real["metadata"][key] for key in ("name", "labels", "annotations", "ownerReferences")}
     metadata["annotations"]["watchclock.dev/step-over"] = "true"
@@ -168,7 +168,7 @@ def test_a_deleted_parser_or_hook_gets_a_new_job_twice_and_then_the_scan_ends(te
         team.create(scan())
         jobs.deliver("scan-example", NMAP_XML)
     else:
-        up_to_hooks(team, jobs)
+        up_to_the_cascades_own_job(team, jobs)
     made = []
     for _attempt in range(3):
         made.append(name := jobs.wait(stem)["metadata"]["name"])
@@ -179,7 +179,7 @@ def test_a_deleted_parser_or_hook_gets_a_new_job_twice_and_then_the_scan_ends(te
 
 
 def test_a_hook_job_made_just_before_a_crash_is_adopted(team, jobs, installed):
-    up_to_hooks(team, jobs)
+    up_to_the_cascades_own_job(team, jobs)
     before = jobs.wait("cascading-scans-example")["metadata"]["uid"]
     status = await_status(team, "the hook", lambda status: len(status["placement"]) == 3)
     pending = [[{"hookName": "cascading-scans", "state": "Pending", "priority": 0, "type": "ReadOnly"}]]
@@ -195,7 +195,7 @@ def test_the_limit_counts_running_scans_only_and_holds_over_a_restart(team, jobs
     reconfigure(max_running_per_namespace=1)
     team.patch("ScanType", "nmap", {"spec": {"jobTemplate": {"spec": {"ttlSecondsAfterFinished": 86400}}}})
     team.create(rule(match={"name": "Host: files.example"}))
-    up_to_hooks(team, jobs, "parent", cascades={})
+    up_to_the_cascades_own_job(team, jobs, "parent")
     jobs.run("cascading-scans-parent")
     [child] = [each["metadata"]["name"] for each in team.list("Scan") if each["metadata"]["name"] != "parent"]
     assert "limit of 1 in this namespace" in team.await_reason(child, "Queued")["message"]
@@ -316,13 +316,8 @@ def test_a_cluster_wide_scan_cascades_in_a_namespace_that_has_only_a_rule(admin,
         team.create(rule(match={"name": "Host: files.example"}, scanType="theirs"))
         limiter = {"scopeLimiter": {"validOnMissingRender": True}}
         up_to_hooks(team, jobs, resourceMode="clusterWide", cascades=limiter, tolerations=[toleration("a")])
-        env = {
-            each["name"]: each.get("value")
-            for each in pod_of(jobs.wait("cascading-scans-example"))["containers"][0]["env"]
-        }
+        env = {each["name"]: each.get("value") for each in pod_of(jobs.wait("parse-example"))["containers"][0]["env"]}
         assert json.loads(env["WATCHCLOCK_SCOPE_ALIASES"]) == {"host": "{{$$x}}"}
-        jobs.run("cascading-scans-example")
-        jobs.succeed("cascading-scans-example")
         assert team.await_state("example", "Done")["cascade"]["created"] == 1
         assert team.list("ParseDefinition") == []
 

@@ -8,7 +8,7 @@ import pytest
 from scripts import charts
 from scripts.cluster.clients import helm
 from scripts.process import wait_for
-from tests.api.harness import NMAP_XML, NO_HOOKS, containers, up_to_hooks
+from tests.api.harness import NMAP_XML, NO_HOOKS, containers, up_to_hooks, up_to_the_cascades_own_job
 from tests.support.kube import condition
 from tests.support.objects import EXECUTION, affinity, hook, parser, rule, scan, scan_type, toleration
 from tests.support.render import HELMS
@@ -20,8 +20,9 @@ def ended(exit_code, **more):
     return containers(nmap={"exitCode": exit_code, **more})
 
 
-def test_a_scan_goes_through_uploader_parser_and_hook_with_their_own_accounts(team, jobs, tmp_path):
-    team.create(scan(affinity=affinity("x"), tolerations=[]))
+def test_a_scan_goes_through_uploader_parser_and_hook_with_their_own_accounts(team, jobs, tmp_path, reconfigure):
+    reconfigure(cascade_in_parser=False)
+    team.create(scan(affinity=affinity("x"), tolerations=[], cascades={}))
     status = team.await_state("example", "Scanning")
     assert (status["rawResultType"], status["rawResultFile"]) == ("nmap-xml", "nmap-results.xml")
     (tmp_path / "nmap-results.xml").write_bytes(NMAP_XML)
@@ -137,7 +138,7 @@ def test_an_image_that_cannot_be_pulled_is_shown(team, jobs):
 
 def test_hooks_run_in_order_and_a_failure_stops_the_later_ones(team, jobs):
     team.create(hook("first", priority=1), hook("write", type="ReadAndWrite"), hook("read"), hook("last", priority=-1))
-    up_to_hooks(team, jobs)
+    up_to_hooks(team, jobs, cascades={})
 
     def await_states(*expected):
         def states():
@@ -158,7 +159,7 @@ def test_hooks_run_in_order_and_a_failure_stops_the_later_ones(team, jobs):
 def test_a_cascade_makes_each_child_once_and_the_parent_says_what_was_refused(team, jobs):
     too_long = {"scanLabels": {"where": "{{description}}"}}
     team.create(rule("hosts", parameters=["{{$.hostOrIP}}"]), rule("bad-label", {"severity": "HIGH"}, extra=too_long))
-    up_to_hooks(team, jobs, raw=NMAP_XML.replace(b"files.example", b"--script=evil"), cascades={})
+    up_to_the_cascades_own_job(team, jobs, raw=NMAP_XML.replace(b"files.example", b"--script=evil"))
     for _attempt in range(2):
         jobs.run("cascading-scans-example")
     jobs.succeed("cascading-scans-example")
@@ -215,7 +216,6 @@ def test_nulls_that_charts_render_count_as_absent(team, jobs):
     team.create(scan_type("theirs", context, initContainers=None), hook(**nothing), rule(**nothing))
     up_to_hooks(team, jobs, scanType="theirs", cascades={"matchLabels": None}, **nothing)
     jobs.wait("notify-example")
-    jobs.run("cascading-scans-example")
     assert team.status("example")["cascade"] == {"created": 2, "refused": 0, "refusals": []}
 
 

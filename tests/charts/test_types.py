@@ -127,7 +127,8 @@ def test_the_chart_knows_each_parser_in_the_image(result_type):
 def test_the_chart_offers_the_hooks_that_are_in_the_image():
     schema = json.loads((ROOT / "charts" / "hooks" / "values.schema.json").read_text())
     offered = set(schema["definitions"]["HookType"]["properties"]["program"]["enum"]) - {None}
-    assert offered == {name for name, module in PROGRAMS.items() if module.startswith("watchclock.hooks.")}
+    hooks = {name for name, module in PROGRAMS.items() if module.startswith("watchclock.hooks.")}
+    assert offered == hooks - {"parser-and-cascade"}
 
 
 def test_the_registry_reaches_extra_containers_and_is_not_added_twice():

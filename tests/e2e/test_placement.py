@@ -59,7 +59,7 @@ def _store_inside_the_boundary(install):
     install()
 
 
-def test_the_residency_example_gives_six_jobs_on_the_labelled_node(ours, ssd):
+def test_the_residency_example_gives_four_jobs_on_the_labelled_node(ours, ssd):
     ours.kubectl("apply", "-f", RESIDENCY)
     child = child_of(ours, "nmap-localhost")
     statuses = [ours.await_state(name, "Done") for name in ("nmap-localhost", child)]
@@ -68,15 +68,13 @@ def test_the_residency_example_gives_six_jobs_on_the_labelled_node(ours, ssd):
     jobs = jobs_of(ours, "nmap-localhost") + jobs_of(ours, child)
     names = [job["metadata"]["name"] for job in jobs]
     ours.kubectl("wait", "--for=condition=Complete", "jobs", *names)
-    stems = [
-        f"{stem}-{name}"[:57] for name in ("nmap-localhost", child) for stem in ("cascading-scans", "parse", "scan")
-    ]
+    stems = [f"{stem}-{name}"[:57] for name in ("nmap-localhost", child) for stem in ("parse", "scan")]
     assert [name[:-6] for name in names] == stems
     assert nodes_of(ours, "nmap-localhost") == nodes_of(ours, child) == {ssd}
 
     query = '[.items[].spec.template.spec | pick(["affinity", "tolerations"])]'
     shown = run(tool("yq"), "-o=json", query, stdin=ours.kubectl("get", "job", "-o", "yaml"))
-    assert json.loads(shown) == [{key: SCAN["spec"][key] for key in ("affinity", "tolerations")}] * 6
+    assert json.loads(shown) == [{key: SCAN["spec"][key] for key in ("affinity", "tolerations")}] * 4
 
     for entry in statuses[0]["placement"] + statuses[1]["placement"]:
         assert (entry["node"], entry["affinity"]) == (ssd, SCAN["spec"]["affinity"])
@@ -96,9 +94,8 @@ def test_without_the_toleration_the_scan_waits_says_why_and_carries_on(ours, ssd
 
 def test_with_a_flag_off_the_child_falls_back_to_the_values(install, ours, nodes):
     defaults = {"affinity": affinity("yes", "fallback"), "tolerations": [toleration("key1")]}
-    install(
-        {"global": {"boundary": []}, "scanners": {"scanner": defaults, "parser": defaults}, "hooks": {"hook": defaults}}
-    )
+    placed = {"scanners": {"scanner": defaults, "parser": defaults}, "hooks": {"hook": defaults}}
+    install({"global": {"boundary": []}, "controller": {"scans": {"cascadeInParser": False}}, **placed})
     nodes.label(nodes.all[1], fallback="yes")
     nodes.label(nodes.all[2], disktype="ssd")
     nodes.taint_all(TAINT)

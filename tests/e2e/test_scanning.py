@@ -182,8 +182,7 @@ def test_everything_runs_under_any_user_and_logs_json_with_the_clusters_name(ins
         ["deployment/watchclock-scans"],
         ["deployment/watchclock-store"],
         [jobs[0], "-c", "lurker"],
-        jobs[1:2],
-        jobs[2:],
+        jobs[1:],
     ]
     for source in sources:
         assert {json.loads(line)["cluster"] for line in ours.kubectl("logs", *source).splitlines()} == {"e2e"}

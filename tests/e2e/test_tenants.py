@@ -140,7 +140,7 @@ def test_a_real_scans_pods_show_a_viewer_no_signature_and_no_result(team, tmp_pa
     seen = viewer.kubectl("get", "jobs,pods,events", "-o=json") + logs
     stored = team.get("Secret", "watchclock-job-signatures")["data"]
     signatures = [base64.b64decode(each).decode() for key, each in stored.items() if key != CA_KEY]
-    assert (len(signatures), [each for each in [*signatures, "80/tcp"] if each in seen]) == (5, [])
+    assert (len(signatures), [each for each in [*signatures, "80/tcp"] if each in seen]) == (3, [])
 
 
 def test_a_job_that_an_editor_moves_outside_is_stopped_and_reported_so(admin, team, nodes, tmp_path):

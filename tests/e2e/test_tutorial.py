@@ -40,7 +40,7 @@ def test_the_tutorial_leads_to_a_report(follow, all_nodes, tmp_path):
     assert re.search(r"^Service +demo +shop +Scanned ", printed, re.MULTILINE)
     assert "missing labels: owner" in printed
     pods = re.findall(r"^(?:scan|parse|cascading-scans)-shop-\S+ .*", printed, re.MULTILINE)
-    assert [any(node in pod.split() for node in all_nodes.inside) for pod in pods] == [True] * 3
+    assert [any(node in pod.split() for node in all_nodes.inside) for pod in pods] == [True] * 2
 
     def has_the_audit():
         """The record is written a moment after the audit ends."""

@@ -183,7 +183,7 @@ def test_scans_results_and_the_schedule_survive_an_upgrade(site):
     site.team.create(scan("after", parameters=LOOPBACK))
     site.assert_schedule_goes_on()
     site.keep("after")
-    assert site.schemes("after") == {"scanner": "https", "parser": "https", "read-only-hook": "https"}
+    assert site.schemes("after") == {"scanner": "https", "parser": "https"}
 
     # A program may print its URLs, and everyone may use the proxy.
     [parsing] = [job for job in site.team.list("Job") if job["metadata"]["name"].startswith("parse-after")]

@@ -21,6 +21,7 @@ PROGRAMS = {
     "uploader": "watchclock.jobsdk.uploader",
     "parser": "watchclock.parsers.job",
     "cascading-scans": "watchclock.hooks.cascading.job",
+    "parser-and-cascade": "watchclock.hooks.cascading.with_parser",
     "webhook": "watchclock.hooks.webhook",
     "notification": "watchclock.hooks.notification",
     "defectdojo": "watchclock.hooks.defectdojo.job",

@@ -1,7 +1,9 @@
 """The parser Job's entry point: fetches the raw result, parses it, reports the counts, and stores the findings."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO
 
 import msgspec
 
@@ -19,14 +21,20 @@ log = logging.getLogger(__name__)
 
 
 def main(arguments: Sequence[str]) -> None:
+    with stored_findings(Api(), arguments):
+        pass
+
+
+@contextmanager
+def stored_findings(api: Api, arguments: Sequence[str]) -> Iterator[IO[bytes]]:
+    """Does the parser's work, and yields the findings file that it stored."""
     result_type = required("WATCHCLOCK_RESULT_TYPE")
     if result_type not in parsers.PARSERS:
         known = ", ".join(parsers.PARSERS)
         raise PermanentError(f"there is no built-in parser for {result_type} (only {known}); set parser.image")
     if len(arguments) != 2:
         raise PermanentError("a parser takes two URLs: the raw result to read, and the findings to write")
-    api, parse = Api(), parsers.load(result_type)
-    scan = api.own_scan()
+    parse, scan = parsers.load(result_type), api.own_scan()
     meta = msgspec.convert(scan["metadata"], Meta)
 
     with Scratch() as file:
@@ -39,4 +47,6 @@ def main(arguments: Sequence[str]) -> None:
             if error.code == 413:
                 raise PermanentError(f"the store did not take the findings: {error}") from error
             raise
-    log.info("stored %d findings", counts.total)
+        log.info("stored %d findings", counts.total)
+        file.seek(0)
+        yield file

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from watchclock.api.scans import Scan
+from watchclock.api.scans import Scan, State
 from watchclock.core.model import Json
 from watchclock.kube.builtin import Job
 from watchclock.kube.client import Client
@@ -25,6 +25,7 @@ class Cleanup:
 
     client: Client
     caches: Caches
+    keep_jobs_seconds: int
 
     async def end_sidecars(self, scan: Scan) -> float | None:
         """Ends the pods that only a sidecar keeps running.
@@ -45,12 +46,16 @@ class Cleanup:
         return min(delays, default=None)
 
     async def settle(self, scan: Scan, jobs: Iterable[Job]) -> None:
-        """Starts the TTLs of a finished Scan's Jobs, and labels the Jobs so that they leave the cache."""
+        """Starts the TTLs of a finished Scan's Jobs, and labels the Jobs so that they leave the cache.
+
+        A Job without a TTL gets the release's, unless the Scan failed. Its logs are then worth keeping.
+        """
         pods = self.caches.live_pods_of(scan)
+        default_ttl = str(self.keep_jobs_seconds) if scan.status.state == State.DONE else ""
         for job in jobs:
             if not any(pod.is_running and not job_status.is_lost(pod) for pod in job_status.pods_of(job, pods)):
                 patch: Json = {"metadata": {"labels": {SETTLED_LABEL: "true"}}}
-                ttl = job.metadata.annotations.get(TTL_ANNOTATION, "")
+                ttl = job.metadata.annotations.get(TTL_ANNOTATION, default_ttl)
                 if ttl.isdecimal() and job.spec.ttl_seconds_after_finished is None:
                     patch["spec"] = {"ttlSecondsAfterFinished": int(ttl)}
                 await self.client.merge(JOB.path(*job.key), patch)

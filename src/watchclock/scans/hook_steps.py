@@ -7,6 +7,7 @@ from watchclock.api.scans import HOOK, Hook, HookState, HookStatus, State
 from watchclock.kube.objects import ApiError
 from watchclock.scans.definitions import Definitions
 from watchclock.scans.hook_order import failure_hooks, hook_groups
+from watchclock.scans.jobs import cascade_hook
 from watchclock.scans.jobs import factory as jobs
 from watchclock.scans.jobs.runner import Runner
 from watchclock.scans.jobs.validation import ScanError
@@ -23,9 +24,20 @@ class HookSteps:
     async def choose(self) -> State:
         """Writes the selected hooks into the status, starts the first group, and returns the Scan's next state."""
         groups = hook_groups(self.factory.scan.spec, await self.definitions.hooks())
-        self.runner.status.ordered_hook_statuses = [list(map(_pending, group)) for group in groups]
+        self.runner.status.ordered_hook_statuses = [list(map(self._at_first, group)) for group in groups]
         self.runner.status.state = State.HOOK_PROCESSING
         return await self.run()
+
+    def _at_first(self, hook: Hook) -> HookStatus:
+        """Returns a hook's first status. It is Completed if the parser's Job has run the hook, or nothing is to do."""
+        status = _pending(hook)
+        if cascade_hook.has_nothing_to_do(self.factory, hook):
+            status.state = HookState.COMPLETED
+        elif self.runner.status.cascade is not None:
+            for name, job in self.runner.jobs.items():
+                if job.metadata.annotations.get(cascade_hook.RUNS_HOOK) == status.hook_name:
+                    status.state, status.job_name = HookState.COMPLETED, name
+        return status
 
     async def run(self) -> State:
         """Advances the first unfinished group of hooks, and returns the Scan's next state."""

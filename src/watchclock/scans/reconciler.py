@@ -61,7 +61,7 @@ class Reconciler:
         self._accounts = ServiceAccounts(self.client)
         self._signatures = Signatures(self.client, self.caches.is_active, lambda: self.results.store.ca)
         self._warnings = events.Warnings(self.client)
-        self._cleanup = Cleanup(self.client, self.caches)
+        self._cleanup = Cleanup(self.client, self.caches, self.settings.keep_jobs_seconds)
 
     async def reconcile(self, key: Key) -> float | None:
         """Reconciles one Scan. Returns the seconds after which to look at it again, or None."""

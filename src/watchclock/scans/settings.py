@@ -50,6 +50,8 @@ class Settings(Model, forbid_unknown_fields=True):
     allow_outbound_hooks: bool = False
     max_running: int = 0
     max_running_per_namespace: int = 0
+    cascade_in_parser: bool = True
+    keep_jobs_seconds: int = 3600
     reserved: Reserved = field(default_factory=Reserved)
 
     @property

@@ -11,8 +11,8 @@ from watchclock.api.scans import SCAN_TYPE, Scan, ScanStatus, ScanType, State
 from watchclock.kube.builtin import Job
 from watchclock.scans.definitions import Definitions
 from watchclock.scans.hook_steps import HookSteps
+from watchclock.scans.jobs import cascade_hook, image_scans, job_status
 from watchclock.scans.jobs import factory as jobs
-from watchclock.scans.jobs import image_scans, job_status
 from watchclock.scans.jobs.job_status import BlockedReason
 from watchclock.scans.jobs.runner import Runner
 from watchclock.scans.jobs.scanner_pod import UPLOADER
@@ -117,7 +117,11 @@ class Steps:
             raise
 
     async def _start_parser(self, name: str = "") -> State:
-        await self.runner.start(self.factory.parser(await self.definitions.parser(self._status.raw_result_type), name))
+        definition = await self.definitions.parser(self._status.raw_result_type)
+        planned = self.factory.parser(definition, name)
+        if self._scan.spec.cascades is not None and self.factory.settings.cascade_in_parser:
+            planned = cascade_hook.added_to_parser(self.factory, planned, definition, await self.definitions.hooks())
+        await self.runner.start(planned)
         return State.PARSING
 
     async def _await_parser(self) -> State:

@@ -33,6 +33,8 @@ allowPrivileged: {{ $scans.allowPrivileged }}
 allowOutboundHooks: {{ $scans.allowOutboundHooks }}
 maxRunning: {{ $scans.maxRunning | int }}
 maxRunningPerNamespace: {{ $scans.maxRunningPerNamespace | int }}
+cascadeInParser: {{ $scans.cascadeInParser }}
+keepJobsSeconds: {{ mul $scans.keepJobsMinutes 60 }}
 # What no scan Job in this namespace may use, even while the component that owns it is off.
 reserved:
   {{- $secrets := list

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import msgspec
@@ -22,7 +22,11 @@ log = logging.getLogger(__name__)
 
 def main(arguments: Sequence[str]) -> None:
     urls, api = Urls.of(arguments), Api()
-    document = api.own_scan()
+    start_follow_ups(api, api.own_scan(), urls.findings())
+
+
+def start_follow_ups(api: Api, document: Json, findings: Iterable[Json]) -> None:
+    """Starts the follow-up scans of the Scan in `document`. It reads `findings` only if the Scan selects a rule."""
     parent = msgspec.convert(document, Scan)
     if parent.spec.cascades is None:
         log.info("the Scan has no spec.cascades, so it starts no others")
@@ -35,7 +39,7 @@ def main(arguments: Sequence[str]) -> None:
     for labels, name, problem in unreadable:
         if parent.spec.cascades.matches(labels):
             cascade.refuse(name, f"the rule cannot be read: {problem}")
-    for index, finding in enumerate(urls.findings() if cascade.selected else []):
+    for index, finding in enumerate(findings if cascade.selected else []):
         cascade.follow(finding, index)
     report = cascade.report()
     api.patch_own_status({"cascade": msgspec.to_builtins(report)})
