@@ -1,148 +1,149 @@
-"""Thirty cascading scans, while the controller is killed, the API server restarts and Jobs are deleted."""
+"""Cascading scans and discovery, while processes are killed, the API server restarts, and Jobs and Scans are deleted.
+
+With the variable FAULTS, the test adds Scans and Services until it has caused that many faults.
+"""
 
 import asyncio
 import json
 import os
-import random
-import signal
-import time
 from collections import Counter, defaultdict
 from contextlib import suppress
-from pathlib import Path
 
 from kubernetes.client.exceptions import ApiException
 from urllib3.exceptions import HTTPError
 
 from scripts.process import wait_for
+from tests.e2e.saboteur import LIFETIMES, UNSETTLED, Saboteur
 from tests.e2e.scanning import RESULT, SAMPLE, add_scanner
+from tests.e2e.servers import manifest, server
 from tests.support.cli import watchclock
 from tests.support.kube import condition
-from tests.support.objects import rule, scan
+from tests.support.objects import IMAGE, rule, scan, toleration
 from watchclock.kube import config
 from watchclock.kube.client import Client
 from watchclock.record import remote
 from watchclock.record.entries import ScanEnded
 
-PARENTS = [f"root-{number:02}" for number in range(30)]
-SCRIPT = f'case $1 in fail) exit 3;; hang) exec sleep 3600;; *) printf %s "$XML" >{RESULT};; esac'
+FAULTS = int(os.environ.get("FAULTS", "0"))
+AT_ONCE = 20
+OWN_HOST = '<host><status state=\\"up\\"/><address addr=\\"$1\\" addrtype=\\"ipv4\\"/></host>'
+SCRIPT = f"""case $1 in fail) exit 3;; hang) exec sleep 3600;; esac
+printf %s "$XML" | sed "s|</nmaprun>|{OWN_HOST}&|" >{RESULT}"""
 DOOMED = {"fail-a": "ScannerFailed", "fail-b": "ScannerFailed", "hang-a": "JobDeleted", "hang-b": "JobDeleted"}
-MOST_DELETIONS = 25
+KINDS_OF_FAULT = {
+    *(f"{workload} killed" for workload in LIFETIMES),
+    *(f"{step} Jobs deleted" for step in ("scanner", "parser", "read-only-hook")),
+    "discovered Scans deleted",
+    "API server restarts",
+}
 
 
-class Saboteur:
-    def __init__(self, cluster, ours, team):
-        self._cluster, self._ours, self._team, self._random = cluster, ours, team, random.Random(7)
-        self.uids, self.steps, self.deleted = defaultdict(set), defaultdict(set), []
-        self.killed, self.api_restarts, self._leader_seen = set(), 0, None
+class Run:
+    """Keeps Scans coming, and the saboteur busy, until there were enough faults of each kind and all Scans ended."""
+
+    def __init__(self, saboteur, team):
+        self._saboteur, self._team = saboteur, team
+        self.parents, self.services = [], ["shop"]
 
     def round(self):
-        """Returns the Scans once all have ended."""
         with suppress(ApiException, HTTPError, ProcessLookupError):
-            jobs, scans = self._team.list("Job"), self._team.list("Scan")
-            for each in jobs + scans:
-                self.uids[each["metadata"]["name"]].add(each["metadata"]["uid"])
-            for job in jobs:
-                self.steps[step_of(job)].add(job["metadata"]["name"])
-            ended = sum("finishedAt" in each.get("status", {}) for each in scans)
-            if ended == len(scans):
+            saboteur, faults = self._saboteur, self._saboteur.faults
+            scans, jobs, discovered = saboteur.observe()
+            running = sum("finishedAt" not in each.get("status", {}) for each in scans.values())
+            if faults.total() < FAULTS or set(faults) != KINDS_OF_FAULT:
+                self._add(AT_ONCE - running if FAULTS or not self.parents else 2 - running)
+                saboteur.delete_one(discovered)
+            elif not running:
                 return scans
-            self._delete_jobs(jobs, scans)
-            self._kill_leader()
-            if ended > len(PARENTS) // 2 and not self.api_restarts:
-                self._cluster.restart_api_server()
-                self.api_restarts += 1
+            saboteur.delete_jobs(scans, jobs, most=FAULTS or 8)
+            saboteur.kill()
+            if len(scans) - running > AT_ONCE // 2 and faults["API server restarts"] * 150 <= faults.total() - 1:
+                saboteur.restart_api_server()
         return None
 
-    def _delete_jobs(self, jobs, scans):
-        """Only Jobs that a status lists: one that goes sooner cannot be told from one that was never made."""
-        status = {each["metadata"]["name"]: each.get("status", {}) for each in scans}
-        choices = []
-        for job in jobs:
-            name, step = step_of(job)
-            listed = job["metadata"]["name"] in [each["job"] for each in status[name].get("placement", [])]
-            if not listed or "finishedAt" in status[name] or self.deleted.count((name, step)) == 2:
-                continue
-            if name.startswith("hang"):
-                self._delete(job)
-            elif step != "scanner" or status[name]["state"] != "Scanning":
-                choices.append(job)
-        running = [job for job in choices if job["status"].get("active") and step_of(job)[1] != "scanner"]
-        if running and len(self.deleted) < MOST_DELETIONS and self._random.random() < 0.3:
-            for job in {job["metadata"]["name"]: job for job in map(self._random.choice, (running, choices))}.values():
-                self._delete(job)
-
-    def _delete(self, job):
-        self.deleted.append(step_of(job))
-        self._team.delete("Job", job["metadata"]["name"])
-
-    def _kill_leader(self):
-        """With SIGKILL, after some seconds of work. A pod is replaced at its second death, as restarts slow down."""
-        lease = self._ours.get("Lease", "watchclock-scans")["spec"]
-        pod = self._ours.get("Pod", lease["holderIdentity"]) if lease.get("holderIdentity") else None
-        container = next(iter(pod["status"].get("containerStatuses", [])), {}) if pod else {}
-        identity = container.get("containerID", "").partition("://")[2]
-        if not container.get("ready") or identity in self.killed:
-            return
-        if self._leader_seen is None or self._leader_seen[0] != identity:
-            self._leader_seen = identity, time.monotonic() + self._random.uniform(1, 8)
-        if time.monotonic() > self._leader_seen[1]:
-            for pid in processes_of(identity):
-                os.kill(pid, signal.SIGKILL)
-                self.killed.add(identity)
-            if container["restartCount"]:
-                self._ours.delete("Pod", pod["metadata"]["name"])
+    def _add(self, count):
+        """Each Scan finds a host of its own. Every other has the hook's toleration, and so no Job for the hook."""
+        for number in range(len(self.parents), len(self.parents) + count):
+            name, same_pod = f"root-{number:03}", {"tolerations": [toleration("hook")]} if number % 2 else {}
+            self._team.create(scan(name, scanType="mine", parameters=[address(name)], cascades={}, **same_pod))
+            self.parents.append(name)
+            if number % 10 == 9:
+                spec = {"selector": {"app": "shop"}, "ports": [{"port": 80, "targetPort": 8080}]}
+                self._team.create(manifest("Service", f"shop-{number}", spec=spec))
+                self.services.append(f"shop-{number}")
 
 
-def processes_of(container_id):
-    """The nodes share this machine's kernel."""
-    for path in Path("/proc").glob("[0-9]*/cgroup"):
-        with suppress(OSError):
-            if container_id in path.read_text():
-                yield int(path.parent.name)
+def address(name):
+    return f"2001:db8:1::1{name[-3:]}"
 
 
-def step_of(job):
-    return job["metadata"]["annotations"]["watchclock.dev/scan"], job["metadata"]["labels"]["securecodebox.io/job-type"]
-
-
-def test_every_scan_ends_in_the_right_state_and_nothing_is_made_twice_or_lost(cluster, install, team):
-    ours = install({"controller": {"scans": {"maxRunning": 20}}})
+def test_every_scan_ends_in_the_right_state_and_nothing_is_made_twice_or_lost(cluster, admin, install, team):
+    ours = install({"controller": {"scans": {"maxRunning": AT_ONCE + 4}}})
     add_scanner(team, SCRIPT, env=[{"name": "XML", "value": SAMPLE}])
-    team.create(rule(match={"name": "Host: files.example"}, scanType="mine"))
-    team.create(*(scan(name, scanType="mine", parameters=[name[:4]], cascades={}) for name in [*DOOMED, *PARENTS]))
+    team.patch("ScanCompletionHook", "cascading-scans", {"spec": {"tolerations": [toleration("hook")]}})
+    team.create(rule(match={"name": "Host: files.example"}, scanType="mine", parameters=["2001:db8:2::1"]))
+    team.create(*server("shop", IMAGE, ["python3", "-m", "http.server", "8080"], {80: 8080}, {"emptyDir": {}}))
+    admin.kubectl("annotate", "namespace", team.namespace, "auto-discovery.securecodebox.io/enabled=true")
+    team.create(*(scan(name, scanType="mine", parameters=[name[:4]], cascades={}) for name in DOOMED))
 
     saboteur = Saboteur(cluster, ours, team)
-    scans = {each["metadata"]["name"]: each for each in wait_for("all Scans", saboteur.round, timeout=900, interval=1)}
-    print(f"{len(saboteur.killed)} kills, {len(saboteur.deleted)} Jobs deleted")
-    assert (len(saboteur.killed) >= 3, saboteur.api_restarts) == (True, 1)
-    assert {step for _, step in saboteur.deleted} == {"scanner", "parser", "read-only-hook"}
+    run = Run(saboteur, team)
+    scans = wait_for("all Scans", run.round, timeout=900 + 4 * FAULTS, interval=1)
+    print(f"{len(scans)} Scans, {len(run.services)} Services, {saboteur.faults.total()} faults: {saboteur.faults}")
 
     reasons = {name: condition(each["status"], "Ready")["reason"] for name, each in scans.items()}
     assert {name: reason for name, reason in reasons.items() if reason != "Done"} == DOOMED
     owners = Counter(owner["name"] for each in scans.values() for owner in each["metadata"].get("ownerReferences", []))
-    assert owners == dict.fromkeys(PARENTS, 1)
+    assert owners == dict.fromkeys(run.parents, 1)
     assert [name for name, uids in saboteur.uids.items() if len(uids) > 1] == []
     for (name, step), made in saboteur.steps.items():
-        assert len(made) <= 1 + (step != "scanner") * saboteur.deleted.count((name, step)), (name, step, made)
+        assert len(made) <= 1 + (step != "scanner") * saboteur.deleted[name, step], (name, step, made)
 
-    ours.kubectl("rollout", "status", "deployment/watchclock-scans", "--timeout=3m")
-    for name in PARENTS:
-        result = watchclock("findings", name, "--cascade", "-o=json", "-n", team.namespace, kubeconfig=team.kubeconfig)
-        assert (result.returncode, len(json.loads(result.stdout))) == (0, 30), result.stderr
-    unsettled = "watchclock.dev/scan-uid,!watchclock.dev/settled"
-    wait_for("the record to have every Scan", lambda: not team.list("Job", label_selector=unsettled), timeout=180)
+    for workload in LIFETIMES:
+        ours.kubectl("rollout", "status", f"deployment/watchclock-{workload}", "--timeout=3m")
+    wait_for("the record to have every Scan", lambda: not team.list("Job", label_selector=UNSETTLED), timeout=300)
     recorded = wait_for(
-        "those with no Job too", lambda: len(found := ended_in_record(ours, team)) >= len(scans) and found
+        "those with no Job too", lambda: (found := ended_in_record(ours, team)).keys() >= scans.keys() and found
     )
-    assert recorded == {name: [each["status"]["state"]] for name, each in scans.items()}
+    assert {name: recorded[name] for name in scans} == {name: [each["status"]["state"]] for name, each in scans.items()}
+    for name in run.parents[:AT_ONCE]:
+        assert len(read(team, "findings", name, "--cascade")) == 32
+    assert_nothing_is_missing_from_coverage_or_the_index(team, run)
+
+
+def assert_nothing_is_missing_from_coverage_or_the_index(team, run):
+    def scanned():
+        rows = read(team, "coverage")
+        return {each["name"] for each in rows if (each["kind"], each["state"]) == ("Service", "Scanned")}
+
+    def indexed():
+        listed = read(team, "findings")
+        return expected <= {each["location"] for each in listed} and listed
+
+    expected = {*map(address, run.parents), *(f"tcp://{each}.{team.namespace}.svc:80" for each in run.services)}
+    wait_for("every Service to be scanned", lambda: scanned() == set(run.services), timeout=600, interval=2)
+    listed = wait_for("every Scan's own finding", indexed, timeout=120, interval=2)
+    [reported] = json.loads(watchclock("report", "-o=json", kubeconfig=team.kubeconfig).stdout)["clusters"]
+    recomputed = [each for each in reported["findings"] if each["namespace"] == team.namespace]
+    assert sorted(map(history, listed)) == sorted(map(history, recomputed))
+
+
+def history(finding):
+    return finding["fingerprint"], finding["firstSeen"]
+
+
+def read(team, *arguments):
+    result = watchclock(*arguments, "-o=json", "-n", team.namespace, kubeconfig=team.kubeconfig)
+    print(result.stderr, end="")
+    return json.loads(result.stdout or "[]")
 
 
 def ended_in_record(ours, team):
-    async def read():
+    async def fetch():
         async with Client(config.load(ours.kubeconfig)) as client:
             return await remote.fetch(client, ours.namespace)
 
-    record, outcomes = asyncio.run(read()), defaultdict(list)
+    record, outcomes = asyncio.run(fetch()), defaultdict(list)
     assert record.problems == []
     for entry in record.of(ScanEnded):
         if entry.body.scan.namespace == team.namespace:
