@@ -6,21 +6,32 @@ import json
 import random
 import subprocess
 from collections import Counter
+from contextlib import closing
+from datetime import UTC, datetime
 
+import msgspec
 import pytest
 
 from tests.support.policies import gatekeeper, native, rego, resource_rule, thing
+from watchclock.checks.evaluation import built_in
+from watchclock.checks.objects import CheckMemory, Examiner
+from watchclock.checks.related import Related
+from watchclock.checks.settings import CheckSettings
+from watchclock.checks.tally import LISTED, Tally
 from watchclock.policy import pod_security
 from watchclock.policy.catalog import load_catalog
 from watchclock.policy.cel import Activation, EvaluationError
 from watchclock.policy.cel.environment import Environment
 from watchclock.policy.evaluator import Evaluator, evaluator, rego_modules
 from watchclock.policy.files import FileSource
+from watchclock.policy.outlines import ListedPod
 from watchclock.policy.projection import projection
 from watchclock.policy.rego import opa
-from watchclock.policy.rego.reads import IMPURE
+from watchclock.policy.rego.tracer import IMPURE
 from watchclock.policy.shortcuts import Memory, Shortcuts
 from watchclock.policy.subject import ObjectType, Subject
+from watchclock.policy.verdict_cache import key_of
+from watchclock.policy.waivers import load_waiver
 
 POD = ObjectType("", "v1", "Pod", "pods", namespaced=True)
 HEAD = """import future.keywords
@@ -144,6 +155,152 @@ async def test_random_pods_get_the_same_verdicts_with_and_without_short_cuts(mon
     assert asked["Rego0"] < len(pods) / 2
 
 
+A, B, C = TOKENS = [f"kube-api-access-{each * 5}" for each in "abc"]
+PARAMETERS = {"images": ["ab*", "abc", "b*c*", 5], "volume": A, "most": A[:-3]}
+SAME = "same(x, y) { x == y }\nmounts[m] { m := spec.containers[_].volumeMounts[_] }\ntoken := spec.volumes[0].name\n"
+NEVER = "same(token, spec.containers[0].name)"
+ONLY_COMPARED_REGO = [
+    ("mounts[_].name == token", ""),
+    ("by_name[_].zz", "by_name[c.name] := c { c := spec.containers[_] }"),
+    ("all[_].image == input.parameters.images[_]", ""),
+    ('startswith(all[_].image, trim_suffix(input.parameters.images[_], "*"))', ""),
+]
+COMPARED_REGO = [
+    *ONLY_COMPARED_REGO,
+    (f'token == "{A}"', ""),
+    ("input.parameters.volume == token", ""),
+    ("startswith(token, input.parameters.most)", ""),
+    ("startswith(input.parameters.images[1], all[_].image)", ""),
+    ('startswith(all[_].image, trim_suffix("zyx", "x"))', ""),
+    ("all[_].image == upper(input.parameters.images[_])", ""),
+    ("token < mounts[_].name", ""),
+    (f'spec.nodeSelector["{B}"]', ""),
+    (f'not {NEVER}; same(token, "{A}")', ""),
+    (f'not {NEVER}; same(token, lower("{A}"))', ""),
+    (f'not {NEVER}; same(token, sprintf("%v", ["{A}"]))', ""),
+    (f'not {NEVER}; [x] := ["{A}"]; same(token, x)', ""),
+    (f'not {NEVER}; lower("{A}", x); same(token, x)', ""),
+    (f'not {NEVER}; x = y; y = "{A}"; same(token, x)', ""),
+    (f'not {NEVER}; {{"{A}": 1}}[x]; same(token, x)', ""),
+    (f"not {NEVER}; same(token, deep.b.c)", f'deep.b.c := "{A}"'),
+    (f"not {NEVER}; same(spec.nodeSelector, {{}})", ""),
+    (f"not {NEVER}; same(spec.nodeSelector, dead)", "dead[k] := 1 { k := input.parameters.none[_] }"),
+    ("one.zz", f'one := token\none := "{A}"'),
+    ("pair.a.zz", f'pair[k] := token {{ k := "a" }}\npair[k] := "{A}" {{ k := "a" }}'),
+    ('keyed[k]; k == "ab"', "keyed[c.image] := 1 { c := all[_] }"),
+    ('sets[_][k]; k == "ab"', "sets[c.name] := {c.image} { c := spec.containers[0] }"),
+    (f'same(token, input.review.object.other) with input.review.object.other as "{A}"', ""),
+]
+ONLY_COMPARED_CEL = [
+    "c.volumeMounts.exists(m, m.name == token)",
+    "c.image in variables.params.images",
+    "variables.params.images.exists(e, string(c.image).startsWith(string(e).replace('*', '')))",
+    "c.image in object.spec.containers.filter(d, d.name == 'a').map(d, d.image)",
+]
+COMPARED_CEL = [
+    *ONLY_COMPARED_CEL,
+    f"token in [c.name, '{A}']",
+    f"token == (c.name == 'a' ? c.image : '{A}')",
+    "token == (c.name == 'a' ? c.image : variables.params.volume)",
+    "token == (c.name == 'a' ? c.image : variables.params.volume.lowerAscii())",
+    "c.image == c.name + c.name",
+    "c.image == variables.params.images[1] + variables.params.images[1]",
+    "c.image in object.spec.nodeSelector",
+    "object.spec.nodeSelector in [c.volumeMounts, {}]",
+    "variables.params.images[1].startsWith(c.image)",
+]
+
+
+def comparing_documents():
+    for number, (body, head) in enumerate(COMPARED_REGO):
+        code = rego(f'{body}\nmsg := sprintf("%v", [{["token", "all", "1"][number % 3]}])', HEAD + SAME + head)
+        yield from gatekeeper(f"Rego{number}", code, parameters=PARAMETERS)
+    for number, test in enumerate(COMPARED_CEL):
+        expression = f"![object.spec.volumes[0].name].exists(token, object.spec.containers.exists(c, {test}))"
+        source = {"validations": [{"expression": expression, "messageExpression": "object.spec.volumes[0].name"}]}
+        yield from gatekeeper(f"Cel{number}", source, parameters=PARAMETERS)
+
+
+def random_replicas(dice):
+    """Three Pods that differ only where the name of their token's volume stands."""
+    images = ["a", "aa", "ab", "abc", "abcabc", "abd", "ABC", "b", "bc", "bd", "z", "zy", "5", "6", "TOKEN"]
+    containers = [
+        {"name": dice.choice("ab"), "image": dice.choice(images), "volumeMounts": [{"name": mount}]}
+        for mount in dice.choices(["TOKEN", "TOKEN", "z", B], k=dice.choice([1, 1, 2]))
+    ]
+    if dice.random() < 0.2:
+        containers = [containers[0], containers[0] | dice.choice([{}, {"tty": True}])]
+    selector = dict.fromkeys(dice.choice([[], [], ["z"], ["TOKEN"]]), "x")
+    spec = {"volumes": [{"name": "TOKEN"}, {"name": "z"}], "containers": containers, "nodeSelector": selector}
+    text = msgspec.json.encode({"metadata": {"name": "a", "managedFields": []}, "spec": spec})
+    return [ListedPod(POD, text.replace(b"TOKEN", each.encode())) for each in dice.sample(TOKENS, 3)]
+
+
+@pytest.mark.slow
+async def test_replicas_and_other_images_get_the_same_verdicts_with_and_without_short_cuts():
+    catalog, dice = await catalog_of(*comparing_documents()), random.Random(18)
+    pods, policies = [pod for _ in range(70) for pod in random_replicas(dice)], catalog.policies
+    async with evaluator(rego_modules(policies, catalog.templates), {}) as judge:
+        plain = {each: await judge.evaluate((each, pod) for pod in pods) for each in policies}
+        assert [str(each) for each in policies if len({pod for _, pod, _ in plain[each]}) in (0, len(pods))] == []
+        judge.needs = {each: await catalog.needs_of(each) for each in policies}
+        judge.cache, wrong = (memory := Memory()).verdicts, []
+        for group in [*((each,) for each in policies), tuple(policies)]:
+            found = await Shortcuts(judge, memory).evaluate([(pod, group) for pod in pods])
+            wrong += [] if listed(found) == listed(one for each in group for one in plain[each]) else [str(group[0])]
+    assert wrong == []
+
+
+async def test_a_replica_or_another_image_that_policies_only_compare_is_not_even_decoded():
+    catalog = await catalog_of(*comparing_documents())
+    kinds = [f"Rego{n}" for n in range(len(ONLY_COMPARED_REGO))] + [f"Cel{n}" for n in range(len(ONLY_COMPARED_CEL))]
+    group = tuple(each for each in catalog.policies if each.kind in kinds)
+
+    def pod(token, image):
+        container = {"name": "b", "image": image, "volumeMounts": [{"name": "z"}]}
+        spec = {"volumes": [{"name": token}], "containers": [container]}
+        return ListedPod(POD, msgspec.json.encode({"metadata": {"name": token}, "spec": spec}))
+
+    pods = [pod(A, "shop:1"), pod(B, "shop:1"), pod(C, "shop:2")]
+    async with evaluator(rego_modules(group, catalog.templates), {}) as judge:
+        judge.needs = {each: await catalog.needs_of(each) for each in group}
+        assert await Shortcuts(judge, Memory()).evaluate([(each, group) for each in pods]) == []
+    assert ["object" in vars(each) for each in pods] == [True, False, False]
+
+
+def test_the_checks_give_the_same_results_with_and_without_short_cuts():
+    dice, memory, time = random.Random(18), CheckMemory(), datetime(2030, 1, 1, tzinfo=UTC)
+    texts = []
+    for number in range(300):
+        context = dice.choice([{}, {"privileged": True}, {"runAsUser": 1}, {"capabilities": {"drop": ["ALL"]}}])
+        context = {"privileged": "bad"} if number % 50 == 0 else context
+        source = dice.choice([{"hostPath": {}}, {"projected": {"sources": [{"serviceAccountToken": {}}]}}])
+        spec = {"volumes": [{"name": dice.choice(TOKENS)} | source], "serviceAccountName": dice.choice("ab")}
+        spec["containers"] = [{"name": dice.choice(TEXTS), "securityContext": context}]
+        metadata = {"name": f"pod-{number}", "namespace": dice.choice(["a", "a", "b", "kube-system"])}
+        status = {"phase": dice.choice(["Running", "Running", "Failed"])}
+        texts.append(msgspec.json.encode({"metadata": metadata, "spec": spec, "status": status}))
+    terms = {"owner": "a", "reason": "a", "expiresAt": "2031-01-01T00:00:00Z", "match": {"namespaces": ["b"]}}
+    waiver = load_waiver({"metadata": {"name": "b"}, "spec": terms | {"policy": {"name": "cis-5.2.11"}}})
+    checks = {name: each for name, each in built_in().items() if each and "'Pod'" in str(each.definition.kinds)}
+
+    def results(pods, unknown):
+        tallies = [Tally(name, each.definition, each, [waiver], time) for name, each in checks.items()]
+        with closing(Related()) as related:
+            related.unknown, related._is_bound = unknown, lambda _, account: account == "a"
+            examiner = Examiner(tallies, related, CheckSettings(), memory)
+            for pod in pods:
+                examiner.add(pod)
+        return [each.result() for each in tallies]
+
+    for unknown in ({}, {("related", "accountIsBound"): "cannot list"}, {}):
+        plain = results([Subject(POD, ListedPod(POD, each).object) for each in texts], unknown)
+        assert results(pods := [ListedPod(POD, each) for each in texts], unknown) == plain
+    assert {"Failed", "Passed"} <= {each.status for each in plain}
+    assert any(each.waived > LISTED < each.failed and each.exempt for each in plain)
+    assert sum("object" not in vars(each) for each in pods) > len(pods) / 3
+
+
 FORMS = [
     *[
         "_ + _",
@@ -194,8 +351,12 @@ def test_a_cel_expression_gives_the_same_result_on_its_projection():
         environment.define("it", f"[object.b].map(x, {random_expression(dice, 1).replace('variables.it', 'x')})")
         program = environment.compile(text := f"[object.a].map(x, {random_expression(dice, dice.randint(1, 3))})")
         project = projection(frozenset([program.depends_on]))
+        by_key = {}
         for each in objects:
-            assert result_of(program, project({"object": each})["object"]) == result_of(program, each), text
+            result = result_of(program, each)
+            assert result_of(program, project({"object": each})["object"]) == result, text
+            key = key_of(b"", frozenset([program.depends_on]), {"object": each})
+            assert by_key.setdefault(key, result) == result, text
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ from watchclock.checks.settings import CheckSettings
 from watchclock.nodecheck.collect import collect
 from watchclock.nodecheck.host import Host
 from watchclock.policy import secrets
-from watchclock.policy.subject import ObjectType, PolicyError
+from watchclock.policy.outlines import ListedPod
+from watchclock.policy.subject import ObjectType, PolicyError, Subject
 from watchclock.policy.waivers import load_waiver
 
 K8S, PKI, CONFIG = "/etc/kubernetes", "/etc/kubernetes/pki", "/var/lib/kubelet/config.yaml"
@@ -204,6 +205,10 @@ class _Source:
                 and name in ("", metadata["name"])
             ):
                 yield secrets.without_values(each)
+
+    async def listed(self, kind, namespace=""):
+        async for each in self.objects(kind, namespace):
+            yield ListedPod(kind, msgspec.json.encode(each)) if kind.kind == "Pod" else Subject(kind, each)
 
     def find(self, api_version, kind, namespace="", name=""):
         return self.objects(self.type_named(api_version, kind), namespace, name)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import closing
 from typing import NoReturn
 
 from watchclock.api.audit import Outcome, Summary
@@ -10,7 +11,8 @@ from watchclock.audit.publish import cloudevents, constraints, events, log_lines
 from watchclock.audit.recording import RunRecorder
 from watchclock.audit.report import AuditResult
 from watchclock.audit.settings import Settings
-from watchclock.checks.run import run_checks
+from watchclock.checks.objects import CheckMemory
+from watchclock.checks.run import CheckRun
 from watchclock.core.errors import WatchclockError
 from watchclock.kube.client import Client
 from watchclock.policy.cluster import ClusterSource
@@ -28,7 +30,7 @@ class Auditor:
         self._runs = runs or RunRecorder()
         self._client = client
         self._settings = settings
-        self._memory = Memory()
+        self._memory, self._check_memory = Memory(), CheckMemory()
         self._templates = ConstraintTemplateReconciler(client, enabled=settings.manage_policy)
         self._waivers = PolicyExceptionReconciler(client)
         self._expansion = ExpansionTemplateReconciler(client, by_pod.AUDIT, enabled=settings.manage_policy)
@@ -51,8 +53,10 @@ class Auditor:
                 await self._templates.catch_up()
                 await self._waivers.catch_up()
                 await self._expansion.catch_up()
-                catalog = await audit_cluster(client, settings, report, memory=self._memory)
-                checks = await run_checks(await ClusterSource.discover(client), settings.checks, catalog.waivers)
+                source = await ClusterSource.discover(client)  # Checks never see the values of Secrets.
+                with closing(CheckRun(source, settings.checks, self._check_memory)) as check_run:
+                    catalog = await audit_cluster(client, settings, report, memory=self._memory, checks=check_run)
+                    checks = await check_run.finish()
                 report.problems += checks.problems
                 await log_lines.violations(report)
                 log_lines.checks(report, checks.checks)

@@ -6,6 +6,7 @@ from watchclock.audit.providers import providers_of
 from watchclock.audit.report import AuditResult
 from watchclock.audit.run import audit
 from watchclock.audit.settings import Settings
+from watchclock.checks.run import CheckRun
 from watchclock.core.model import Model
 from watchclock.kube.client import Client
 from watchclock.kube.objects import ApiError, decode
@@ -20,11 +21,17 @@ NEW_OBJECTS_PER_COLLECTION = 100_000
 
 
 async def audit_cluster(
-    client: Client, settings: Settings, report: AuditResult, namespace: str = "", memory: Memory | None = None
+    client: Client,
+    settings: Settings,
+    report: AuditResult,
+    namespace: str = "",
+    memory: Memory | None = None,
+    checks: CheckRun | None = None,
 ) -> Catalog:
     """Audits the cluster into `report`, and returns the policies that it used.
 
-    Policy is read again for each run, so that a run never starts with only some of it.
+    Policy is read again for each run, so that a run never starts with only some of it. With `checks`, it begins those,
+    and shares its list of Pods with them.
     """
     gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
     source = await ClusterSource.discover(client, secret_values=settings.show_secret_values)
@@ -37,6 +44,8 @@ async def audit_cluster(
             report.problems.append(f"the Pod Security checks did not run: {error}")
             report.has_all_policies = False
     catalog.skip(settings.skip_policies)
+    if checks:
+        await checks.begin(catalog.waivers)
     async with providers_of(source, settings.external_data, report.problems) as catalog.providers:
         custom = settings.checks.custom.keys()
         await audit(
@@ -47,6 +56,7 @@ async def audit_cluster(
             workload_action=settings.workloads,
             checks=custom,
             memory=memory or Memory(),
+            pods=checks.pods if checks and not namespace else None,
         )
     return catalog
 

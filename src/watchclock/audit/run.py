@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from watchclock.audit import unknowns
 from watchclock.audit.expansion import AuditExpansion, only_generated, reading_order
@@ -19,12 +20,17 @@ from watchclock.policy.evaluator import Evaluator, Outcome, evaluator, rego_modu
 from watchclock.policy.expansion.expander import Child, Expander, implied
 from watchclock.policy.match import BoundMatch, ConstraintMatch, Match
 from watchclock.policy.model import Policy, RegoCheck
+from watchclock.policy.reads import Needs
 from watchclock.policy.shortcuts import Memory, Selection, Shortcuts
 from watchclock.policy.source import Source
 from watchclock.policy.spelling import misspelt
 from watchclock.policy.subject import Assumed, ObjectType, PolicyError, Subject
 from watchclock.policy.waivers import waiver_for
+from watchclock.policy.workloads import POD
 from watchclock.record.control_entries import CONTROLS_ANNOTATION
+
+if TYPE_CHECKING:  # An audit of files starts without the API client.
+    from watchclock.checks.objects import Examiner
 
 BATCH_SIZE = 100
 """How many objects are judged together."""
@@ -42,13 +48,14 @@ async def audit(
     workload_action: str = "ignore",
     checks: Collection[str] = (),
     memory: Memory | None = None,
+    pods: "Examiner | None" = None,
 ) -> None:
     """Judges the source's objects against the catalog's policies, and fills `report`.
 
     With `namespace`, only objects in it are judged. The types in `only_if_named` are skipped by policies that cover
     every kind. Policies on Pods also judge the Pod that each workload would create, with at most `workload_action`.
     `checks` has the names of the user's checks, which PolicyExceptions may also name. With a `memory`, objects
-    that a policy cannot tell apart share its verdict.
+    that a policy cannot tell apart share its verdict. If Pods are listed, `pods` gets them all too.
     """
     report.problems += catalog.problems
     _warn_of_unused_waivers(catalog, checks)
@@ -73,8 +80,7 @@ async def audit(
     async with evaluator(rego_modules(usable, catalog.templates), inventory, catalog.providers) as judge:
         del inventory
         if memory:
-            judge.needs = {each: needs for each in usable if (needs := await catalog.needs_of(each))}
-            judge.cache = memory.verdicts
+            judge.needs, judge.cache = await _needs(catalog, usable, memory), memory.verdicts
         shortcuts = Shortcuts(judge, memory or Memory())
         for kind, versions in sorted(kinds, key=lambda each: reading_order(each[0])):
             policies = (
@@ -83,7 +89,18 @@ async def audit(
                 await expansion.on_pods(kind, versions),
             )
             if any(policies):
-                await _KindAudit(source, catalog, judge, shortcuts, report, expansion, *policies).run(kind, namespace)
+                of_kind = _KindAudit(source, catalog, judge, shortcuts, report, expansion, *policies)
+                await of_kind.run(kind, namespace, pods if kind == POD else None)
+
+
+async def _needs(catalog: Catalog, policies: Sequence[Policy], memory: Memory) -> dict[Policy, Needs]:
+    """Returns what each policy needs, where that is bounded. It is worked out only for new and edited policies."""
+    found = {
+        each: needs for each in policies if (needs := memory.needs.get(each.identity) or await catalog.needs_of(each))
+    }
+    memory.needs.clear()
+    memory.needs.update((each.identity, each) for each in found.values())
+    return found
 
 
 def _warn_of_unused_waivers(catalog: Catalog, checks: Collection[str]) -> None:
@@ -160,25 +177,30 @@ class _KindAudit:
     _by_namespace: dict[str, tuple[Policy, ...]] = field(default_factory=dict)
     """For each namespace, the policies that were selected for its objects, if that is the same for all of them."""
 
-    async def run(self, kind: ObjectType, namespace: str) -> None:
+    async def run(self, kind: ObjectType, namespace: str, examiner: "Examiner | None") -> None:
         matches = (policy.match for policy in self.policies)
         alike = kind.namespaced and all(
             isinstance(each, ConstraintMatch) and each.goes_by_namespace for each in matches
         )
+        problem = ""
         try:
-            async for document in self.source.objects(kind, namespace):
-                subject = self.source.subject(kind, document)
+            async for subject in self.source.listed(kind, namespace):
+                if examiner:
+                    examiner.add(subject)
                 if Assumed.NAMESPACE in subject.assumed or not self.catalog.excludes("audit", subject):
                     await self._add(subject, alike=alike)
                     self.report.objects += 1
                     if self.report.objects % BATCH_SIZE == 0:
                         await self._flush()
         except PolicyError as error:
+            problem = str(error)
             # Other policies on Pods have seen every real Pod, so a workload that cannot be read is no gap in them.
             for policy in dict.fromkeys([*self.policies, *self.on_children, *filter(only_generated, self.on_pods)]):
-                self.report.tallies[policy].add_error(str(error))
+                self.report.tallies[policy].add_error(problem)
             if self.on_pods:
                 log.warning("the pod templates of some workloads were not checked: %s", error)
+        if examiner:
+            examiner.end(problem)
         await self._flush()
 
     async def _add(self, subject: Subject, *, alike: bool) -> None:
@@ -263,7 +285,7 @@ class _KindAudit:
 
 
 def _is_whole(subject: Subject) -> bool:
-    return not subject.assumed and not secrets.is_secret(subject.object or {})
+    return not subject.assumed and (subject.type.kind == "Pod" or not secrets.is_secret(subject.object or {}))
 
 
 def _without_duplicates(outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -40,6 +40,8 @@ class Check:
 
     definition: Definition
     reads: Reads
+    deciding: Reads
+    """The paths that determine the finding, though not its message."""
     _applies: Program | None
     _decides: Program
     _undecided: dict[str, Program]
@@ -107,7 +109,9 @@ def compile_check(definition: Definition) -> Check | None:
         if other := sorted({path[1] for path in read if path[1:]} - {*known, KEYS}):
             raise DefinitionError(f"expression: --{other[0]} is not reported; these are: {', '.join(known)}")
     reads = Reads(frozenset(path for each in programs for path in each.values), read)
-    return Check(definition, reads, applies, decides, undecided)
+    passes = environment.compile(f"size({definition.offenders}) == 0") if definition.offenders else decides
+    deciding = Reads.union(each.depends_on for each in (applies, passes, *undecided.values()) if each)
+    return Check(definition, reads, deciding, applies, decides, undecided)
 
 
 @cache

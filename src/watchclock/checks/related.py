@@ -2,12 +2,14 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 
 from watchclock.core.model import Json
 from watchclock.policy.cluster import ClusterSource
+from watchclock.policy.outlines import ListedPod
 from watchclock.policy.reads import Path, Reads
 from watchclock.policy.subject import PolicyError, Subject
 
@@ -57,6 +59,7 @@ class Related:
         """The reason for each fact whose objects could not be listed."""
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE facts (fact, key, value, PRIMARY KEY (fact, key))")
+        self._is_bound = lru_cache(maxsize=1)(self._look_up_account)  # Replicas are listed side by side.
 
     def close(self) -> None:
         self._database.close()
@@ -73,6 +76,9 @@ class Related:
                 self.unknown["related", fact] = str(error)
 
     def of(self, subject: Subject) -> Json:
+        if isinstance(subject, ListedPod):
+            account = subject.spec_field("serviceAccountName", "default")
+            return {"accountIsBound": self._is_bound(subject.namespace, account)}
         document, namespace = subject.object or {}, subject.namespace
         match subject.type.group, subject.type.kind:
             case "rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding":
@@ -81,12 +87,15 @@ class Related:
                 return {"rules": self._get("rules", key) or []}
             case "", "Pod" | "ServiceAccount":
                 account = document["spec"].get("serviceAccountName", "default") if "spec" in document else subject.name
-                names = f"system:serviceaccount:{namespace}:{account}", f"system:serviceaccounts:{namespace}"
-                return {"accountIsBound": any(self._get("accountIsBound", each) for each in names)}
+                return {"accountIsBound": self._is_bound(namespace, account)}
             case "", "Namespace":
                 covered = bool(self._get("hasNetworkPolicy", subject.name))
                 return {"hasNetworkPolicy": covered, "podAdmission": bool(self._get("podAdmission", ""))}
         return {}
+
+    def _look_up_account(self, namespace: str, account: str) -> bool:
+        names = f"system:serviceaccount:{namespace}:{account}", f"system:serviceaccounts:{namespace}"
+        return any(self._get("accountIsBound", each) for each in names)
 
     def _get(self, fact: str, key: str) -> Any:
         row = self._database.execute("SELECT value FROM facts WHERE fact = ? AND key = ?", (fact, key)).fetchone()

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from watchclock.checks import catalog, components, evaluation, fields, hosts, objects
 from watchclock.checks.nodes import Nodes, list_nodes
+from watchclock.checks.related import Related
 from watchclock.checks.settings import CheckSettings
 from watchclock.checks.tally import Tally
 from watchclock.core.model import Json
@@ -33,26 +34,59 @@ class Results:
 
 
 async def run_checks(source: ClusterSource, settings: CheckSettings, waivers: Sequence[Waiver]) -> Results:
-    """Runs the checks. What cannot be read makes the checks that need it NotChecked, and raises nothing."""
-    time, definitions = datetime.now(UTC), catalog.built_in()
-    compiled = evaluation.built_in() if settings.cis else {}
-    tallies = [Tally(name, definitions[name], check, waivers, time) for name, check in compiled.items()]
-    problems = []
-    for name, given in sorted(settings.custom.items()):
-        definition = catalog.Definition(name)
-        try:
-            definition = evaluation.load_custom(name, given)
-            tallies.append(Tally(name, definition, evaluation.compile_check(definition), waivers, time))
-        except evaluation.DefinitionError as error:
-            problems.append(f"controller.audit.checks.custom.{name} cannot run: {error}")
-            tallies.append(Tally(name, definition, None, [], time))
-            tallies[-1].miss(problems[-1])
-    decidable = [each for each in tallies if each.check]
-    await _look_for_misspelt_fields(source, [each for each in decidable if each.name in settings.custom])
-    await objects.examine(source, [each for each in decidable if each.definition.kinds], settings)
-    await _examine_machines(source, [each for each in decidable if not each.definition.kinds], settings)
-    off = [each.result(name, NOT_CHECKED, OFF) for name, each in definitions.items() if not settings.cis]
-    return Results([*off, *(each.result() for each in tallies)], problems)
+    """Runs the checks on their own."""
+    with closing(CheckRun(source, settings, objects.CheckMemory())) as run:
+        await run.begin(waivers)
+        return await run.finish()
+
+
+class CheckRun:
+    """One run of the checks. What cannot be read makes the checks that need it NotChecked, and raises nothing.
+
+    Between `begin` and `finish`, an audit that lists the Pods gives them to `pods`, which saves a second list.
+    """
+
+    def __init__(self, source: ClusterSource, settings: CheckSettings, memory: objects.CheckMemory) -> None:
+        self._source, self._settings, self._memory = source, settings, memory
+        self._related = Related()
+        self._tallies: list[Tally] = []
+        self._problems: list[str] = []
+        self._lists: objects.Plan = {}
+
+    def close(self) -> None:
+        self._related.close()
+
+    @property
+    def pods(self) -> objects.Examiner | None:
+        """Returns the examiner of the Pods of all namespaces, if any check is on those."""
+        return self._lists.get(("v1", "Pod", ""))
+
+    async def begin(self, waivers: Sequence[Waiver]) -> None:
+        time, definitions, settings, tallies = datetime.now(UTC), catalog.built_in(), self._settings, self._tallies
+        compiled = evaluation.built_in() if settings.cis else {}
+        tallies += [Tally(name, definitions[name], check, waivers, time) for name, check in compiled.items()]
+        for name, given in sorted(settings.custom.items()):
+            definition = catalog.Definition(name)
+            try:
+                definition = evaluation.load_custom(name, given)
+                tallies.append(Tally(name, definition, evaluation.compile_check(definition), waivers, time))
+            except evaluation.DefinitionError as error:
+                self._problems.append(f"controller.audit.checks.custom.{name} cannot run: {error}")
+                tallies.append(Tally(name, definition, None, [], time))
+                tallies[-1].miss(self._problems[-1])
+        decidable = [each for each in tallies if each.check]
+        await _look_for_misspelt_fields(self._source, [each for each in decidable if each.name in settings.custom])
+        on_objects = [each for each in decidable if each.definition.kinds]
+        self._lists = await objects.plan(self._source, on_objects, self._related, settings, self._memory)
+
+    async def finish(self) -> Results:
+        await objects.examine(self._source, self._lists)
+        on_machines = [each for each in self._tallies if each.check and not each.definition.kinds]
+        await _examine_machines(self._source, on_machines, self._settings)
+        off = [
+            each.result(name, NOT_CHECKED, OFF) for name, each in catalog.built_in().items() if not self._settings.cis
+        ]
+        return Results([*off, *(each.result() for each in self._tallies)], self._problems)
 
 
 async def _look_for_misspelt_fields(source: ClusterSource, tallies: Sequence[Tally]) -> None:

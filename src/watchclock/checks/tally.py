@@ -42,10 +42,21 @@ class Tally:
         self._offenders: list[Offender] = []
         self._applied: set[str] = set()
 
-    def judge(self, subject: Subject, inputs: Json, unknown: Mapping[Path, str], exempt_as: str = "") -> None:
+    def judge(self, subject: Subject, inputs: Json, unknown: Mapping[Path, str], exempt_as: str = "") -> Finding:
         """Counts one subject. With `exempt_as`, which says whose own it is, it counts only if it passes."""
         assert self.check is not None
         finding, message = self.check.judge(inputs, unknown)
+        self.count(subject, finding, message, exempt_as)
+        return finding
+
+    def needs_message(self, subject: Subject, finding: Finding, exempt_as: str) -> bool:
+        """Returns whether `count` may show the message of this finding."""
+        if finding is not Finding.FAILS:
+            return finding is Finding.UNKNOWN
+        waived = self._waivers and waiver_for(self._waivers, subject, self._time)
+        return not exempt_as and (self._waived if waived else self._failed) < LISTED
+
+    def count(self, subject: Subject, finding: Finding, message: str, exempt_as: str) -> None:
         if finding is Finding.PASSES:
             self._examined += 1
         elif finding is Finding.DOES_NOT_APPLY:

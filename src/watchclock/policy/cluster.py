@@ -1,10 +1,11 @@
 """A cluster as a source of policies and objects. It is read page by page, and no page is kept."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import msgspec
 
@@ -13,8 +14,10 @@ from watchclock.kube.client import Client, Page
 from watchclock.kube.nesting import CUT
 from watchclock.kube.objects import NAMESPACE, ApiError, Object, Resource, decode
 from watchclock.policy import secrets
+from watchclock.policy.outlines import ListedPod
 from watchclock.policy.subject import ObjectType, PolicyError, Subject
 
+T = TypeVar("T")
 PAGE_SIZE = 250
 ATTEMPTS = 3
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
@@ -86,10 +89,10 @@ def _targets(group: str, resource: _Resource) -> Iterator[Target]:
             yield Target(group, name, object_type, kind.kind == resource.response_kind.kind)
 
 
-def _decode_item(item: msgspec.Raw) -> Json | None:
+def _decode_item(item: msgspec.Raw, decoder: Callable[[msgspec.Raw], T]) -> T | None:
     """Decodes a list item, or returns None if it is nested too deeply."""
     try:
-        return None if CUT in bytes(item) else msgspec.json.decode(item, type=Json)
+        return None if CUT in bytes(item) else decoder(item)
     except RecursionError:
         return None
 
@@ -156,7 +159,22 @@ class ClusterSource:
     def subject(self, kind: ObjectType, document: Json) -> Subject:
         return Subject(kind, document)
 
-    async def objects(self, kind: ObjectType, namespace: str = "", name: str = "") -> AsyncIterator[Json]:
+    def listed(self, kind: ObjectType, namespace: str = "") -> AsyncIterator[Subject]:
+        if (kind.group, kind.kind) == ("", "Pod"):
+            return self._list(kind, namespace, "", partial(ListedPod, kind))
+        return self._list(kind, namespace, "", lambda item: Subject(kind, self._document(kind, item)))
+
+    def objects(self, kind: ObjectType, namespace: str = "", name: str = "") -> AsyncIterator[Json]:
+        return self._list(kind, namespace, name, partial(self._document, kind))
+
+    def _document(self, kind: ObjectType, item: msgspec.Raw) -> Json:
+        # A list of a built-in kind leaves out each item's apiVersion and kind.
+        document = {"apiVersion": kind.api_version, "kind": kind.kind, **msgspec.json.decode(item, type=Json)}
+        return document if self._secret_values else secrets.without_values(document)
+
+    async def _list(
+        self, kind: ObjectType, namespace: str, name: str, decoder: Callable[[msgspec.Raw], T]
+    ) -> AsyncIterator[T]:
         """Yields the objects of a kind.
 
         Raises PolicyError if the list fails, or at its end if any was nested too deeply.
@@ -170,11 +188,10 @@ class ClusterSource:
             except (ApiError, msgspec.DecodeError) as error:
                 raise PolicyError(f"cannot list {kind}: {error}") from error
             for item in page.items:
-                if (document := _decode_item(item)) is None:
+                if (decoded := _decode_item(item, decoder)) is None:
                     too_deep = too_deep or "/".join(filter(None, decode(item, Object).key))
-                else:  # A list of a built-in kind leaves out each item's apiVersion and kind.
-                    document = {"apiVersion": kind.api_version, "kind": kind.kind, **document}
-                    yield document if self._secret_values else secrets.without_values(document)
+                else:
+                    yield decoded
             if not page.metadata.next_page:
                 break
             query["continue"] = page.metadata.next_page

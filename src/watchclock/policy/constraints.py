@@ -107,7 +107,8 @@ def load_constraint(document: Json, template: Template | None, *points: str) -> 
         )
         policy.mistakes = template.unknown_parameters(spec.parameters)
         if isinstance(template.code, Validator):
-            policy.reads, policy.deciding = template.code.reads, template.code.deciding
+            parameters = template.parameters(spec.parameters)
+            policy.reads, policy.deciding = template.code.reads, template.code.deciding.under(parameters)
     except (msgspec.ValidationError, PolicyError) as error:
         policy.problem = str(error)
     return policy

@@ -86,6 +86,9 @@ class FileSource:
         alone = found.name and len(self.by_name[found.type][found.namespace, found.name]) == 1
         return replace(found, assumed=assumed, place="" if alone else found.place, location=found.place)
 
+    def listed(self, kind: ObjectType, namespace: str = "") -> AsyncIterator[Subject]:
+        return (self.subject(kind, each) async for each in self.objects(kind, namespace))
+
     async def objects(self, kind: ObjectType, namespace: str = "") -> AsyncIterator[Json]:
         for each in self.subjects(kind):
             if each.object and namespace in ("", each.namespace):

@@ -4,9 +4,9 @@ They tell whether a policy can do without a field that it cannot be shown, and w
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Path = tuple[str, ...]
 ANY = "*"
@@ -25,6 +25,8 @@ class Alias(NamedTuple):
     """The number of collections that the policy has put around the input."""
     formatted: bool = False
     """Whether the value is a text that shows the input."""
+    in_objects: int = 0
+    """A bit for each of `wraps` that is known to be no set, with the outermost lowest."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,37 @@ class Reads:
     """The paths at or below which any value may be read."""
     presence: frozenset[Path] = frozenset()
     """The paths that may be tested for existence."""
+    equated: frozenset[Path] = frozenset()
+    """The paths whose values are tested for equality with each other. Only `Needs` tell these from `values`."""
+    matched: frozenset[Path] = frozenset()
+    """The paths whose values are tested for equalling, or starting with, the start of one of `texts`. Likewise."""
+    texts: frozenset[str] = frozenset()
 
     @staticmethod
     def union(parts: Iterable["Reads"]) -> "Reads":
-        listed = list(parts)
-        values, presence = (each.values for each in listed), (each.presence for each in listed)
-        return Reads(frozenset[Path]().union(*values), frozenset[Path]().union(*presence))
+        rows = ((each.values, each.presence, each.equated, each.matched, each.texts) for each in parts)
+        return Reads(*(frozenset[Any]().union(*column) for column in zip(*rows, strict=True)))
+
+    def plain(self) -> "Reads":
+        """Returns these reads with every value that is compared counted as read."""
+        return Reads(self.values | self.equated | self.matched, self.presence)
+
+    def under(self, parameters: Any) -> "Reads":
+        """Returns these reads with the `texts` of a constraint's parameters, as written and without wildcards."""
+        texts, remaining = set(), [parameters] if self.matched else []
+        while remaining:
+            match remaining.pop():
+                case dict(found):
+                    remaining += [*found, *found.values()]
+                case list(found):
+                    remaining += found
+                case str(text):
+                    texts |= {text, text.replace("*", "")}
+                case int(number):  # CEL's string() makes text of a number or a boolean.
+                    texts.add(str(number).lower())
+                case float():
+                    return self.plain()
+        return replace(self, texts=frozenset(texts))
 
     def renamed(self, inputs: Mapping[Path, str]) -> "Reads":
         """Returns these reads with the engine's own path to each input replaced by that input's name."""
@@ -56,7 +83,9 @@ class Reads:
                 if _overlap(path, start) and (from_above or len(path) >= len(start))
             )
 
-        return Reads(rename(self.values, from_above=True), rename(self.presence, from_above=False))
+        others = (rename(each, from_above=False) for each in (self.presence, self.equated, self.matched))
+        presence, equated, matched = others
+        return Reads(rename(self.values, from_above=True), presence, equated, matched, self.texts)
 
     def in_review(self) -> "Reads":
         """Returns these reads as paths in Gatekeeper's review, which is the request with its objects in it."""
@@ -64,7 +93,7 @@ class Reads:
         def move(paths: Iterable[Path]) -> frozenset[Path]:
             return frozenset(path[1:] if path[0] == "request" else path for path in paths if path[0] != "params")
 
-        return Reads(move(self.values), move(self.presence))
+        return Reads(move(self.values), move(self.presence), move(self.equated), move(self.matched), self.texts)
 
     def needs_value(self, path: Path) -> bool:
         """Returns whether the policy may read a value at, above or below this path."""

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from watchclock.core.cache import BoundedCache
 from watchclock.policy.evaluator import Case, Evaluator, Outcome
 from watchclock.policy.model import Policy
-from watchclock.policy.reads import Reads
+from watchclock.policy.outlines import ListedPod, OutlineKeys
+from watchclock.policy.reads import Needs, Reads
 from watchclock.policy.rego.query import rego_review
 from watchclock.policy.subject import ObjectType, Subject
 from watchclock.policy.verdict_cache import VerdictCache, key_of
@@ -24,9 +25,13 @@ _NAMESPACE = Reads(presence=frozenset({("namespace",), ("namespaceObject",)}))
 class Memory:
     """What is kept from one audit to the next, in about 32 MiB. An edited policy no longer finds its entries."""
 
-    verdicts: VerdictCache = field(default_factory=lambda: VerdictCache(16 << 20))
-    unsettled: BoundedCache[int] = field(default_factory=lambda: BoundedCache(16 << 20))
+    verdicts: VerdictCache = field(default_factory=lambda: VerdictCache(12 << 20))
+    unsettled: BoundedCache[int] = field(default_factory=lambda: BoundedCache(8 << 20))
     """A bit for each policy of a group that is not known to pass an object, by all that the group reads of it."""
+    keys: BoundedCache[bytes] = field(default_factory=lambda: BoundedCache(12 << 20))
+    """The keys of `unsettled`, for `OutlineKeys`."""
+    needs: dict[bytes, Needs] = field(default_factory=dict)
+    """What each policy of the last audit needs, by its identity."""
 
 
 class _Group(NamedTuple):
@@ -34,6 +39,14 @@ class _Group(NamedTuple):
     reads: frozenset[Reads]
     unbounded: int
     """A bit for each policy that has to see every object."""
+    outlines: OutlineKeys
+
+    def key(self, subject: Subject) -> bytes | None:
+        if not self.reads or subject.assumed:
+            return None
+        if isinstance(subject, ListedPod):
+            return self.outlines.key(rego_review(subject, subject.outline), subject.token_volume)
+        return key_of(self.identity, self.reads, rego_review(subject))
 
 
 class Shortcuts:
@@ -41,7 +54,7 @@ class Shortcuts:
 
     def __init__(self, judge: Evaluator, memory: Memory) -> None:
         self._judge = judge
-        self._unsettled = memory.unsettled
+        self._unsettled, self._keys = memory.unsettled, memory.keys
         self._groups: dict[tuple[ObjectType, tuple[Policy, ...]], _Group] = {}
 
     async def evaluate(self, batch: Sequence[Selection]) -> list[Outcome]:
@@ -49,9 +62,7 @@ class Shortcuts:
         cases: list[Case] = []
         new: dict[bytes, list[Selection]] = defaultdict(list)
         for subject, policies in batch:
-            group = self._group(subject.type, policies)
-            reusable = group.reads and not subject.assumed
-            key = key_of(group.identity, group.reads, rego_review(subject)) if reusable else None
+            key = self._group(subject.type, policies).key(subject)
             if (unsettled := self._unsettled.get(key)) is None and key:
                 new[key].append((subject, policies))
             elif unsettled != 0:
@@ -72,12 +83,12 @@ class Shortcuts:
         if (group := self._groups.get((kind, policies))) is None:
             needs = [self._judge.needs.get(each) for each in policies]
             names = b"".join(each.identity if each else bytes(32) for each in needs)
-            reads = {each.deciding for each in needs if each}
-            group = self._groups[kind, policies] = _Group(
-                hashlib.sha256(names + repr(kind).encode()).digest(),
-                frozenset(reads and reads | {_NAMESPACE}),
-                sum(1 << position for position, each in enumerate(needs) if each is None),
-            )
+            identity = hashlib.sha256(names + repr(kind).encode()).digest()
+            deciding = {each.deciding for each in needs if each}
+            reads = frozenset(deciding and deciding | {_NAMESPACE})
+            unbounded = sum(1 << position for position, each in enumerate(needs) if each is None)
+            group = _Group(identity, reads, unbounded, OutlineKeys(identity, reads, self._keys))
+            self._groups[kind, policies] = group
         return group
 
 

@@ -31,6 +31,9 @@ class Source(Protocol):
     def subject(self, kind: ObjectType, document: Json) -> Subject:
         """Returns the Subject for a document from this source, without its `namespace_object`."""
 
+    def listed(self, kind: ObjectType, namespace: str = "") -> AsyncIterator[Subject]:
+        """Yields the `subject` for each of `objects`."""
+
     def objects(self, kind: ObjectType, namespace: str = "") -> AsyncIterator[Json]: ...
 
     def find(self, api_version: str, kind: str, namespace: str = "", name: str = "") -> AsyncIterator[Json]:

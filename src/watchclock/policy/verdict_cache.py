@@ -8,7 +8,7 @@ import msgspec
 from watchclock.core.cache import BoundedCache
 from watchclock.core.model import Json
 from watchclock.policy.model import Verdict
-from watchclock.policy.projection import projection
+from watchclock.policy.projection import projection, signature
 from watchclock.policy.reads import Needs, Reads
 
 MAX_VERDICT_BYTES = 16 << 10
@@ -17,7 +17,7 @@ MAX_VERDICT_BYTES = 16 << 10
 def key_of(identity: bytes, reads: frozenset[Reads], review: Json) -> bytes | None:
     """Returns the hash of what `reads` names in a review, or None if that is nested too deeply."""
     try:
-        return hashlib.sha256(identity + msgspec.json.encode(projection(reads)(review))).digest()
+        return hashlib.sha256(identity + msgspec.json.encode(signature(reads)(review))).digest()
     except RecursionError:
         return None
 

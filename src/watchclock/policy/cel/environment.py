@@ -43,7 +43,7 @@ class Environment:
         definition = self._translate(expression)
         reads, values = definition.reads | definition.aliases, definition.values | definition.aliases
         found = definition.dependencies
-        depends_on = Reads(found.values | {each.path for each in found.aliases}, found.presence)
+        depends_on = Reads.union([found.reads, Reads(frozenset(each.path for each in found.aliases))])
         return Program(definition.code, reads, values, depends_on)
 
     def _translate(self, expression: str, more_names: Collection[str] = ()) -> Definition:

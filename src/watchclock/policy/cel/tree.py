@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from watchclock.policy.cel.activation import Code
-from watchclock.policy.reads import Alias
+from watchclock.policy.reads import Alias, Reads
 
 Path = tuple[str, ...]
 
@@ -55,11 +55,10 @@ class Given(Node):
 
 @dataclass(frozen=True, slots=True)
 class Dependencies:
-    """The inputs that an expression's value may hold unread, and the paths whose value or presence it depends on."""
+    """The inputs that an expression's value may hold unread, and the paths that it depends on besides."""
 
     aliases: frozenset[Alias]
-    values: frozenset[Path]
-    presence: frozenset[Path]
+    reads: Reads
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -12,9 +12,9 @@ RESULTS_PATH = "/v1/data/watchclock/results"
 """The URL path of the driver, the rule in `server` that runs a list of checks on a list of objects."""
 
 
-def rego_review(subject: Subject) -> Json:
-    """Returns `input.review` for a subject, as Gatekeeper builds it."""
-    objects = {"object": subject.object or subject.old_object, "oldObject": subject.old_object}
+def rego_review(subject: Subject, outline: Json | None = None) -> Json:
+    """Returns `input.review` for a subject, as Gatekeeper builds it. An `outline` takes the place of its object."""
+    objects = {"object": outline or subject.object or subject.old_object, "oldObject": subject.old_object}
     return (
         subject.review | objects | ({"namespaceObject": subject.namespace_object} if subject.namespace_object else {})
     )
