@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import product, starmap
 from pathlib import Path
 
 from scripts.bench import gatekeeper, workload
+from scripts.bench.audit_fill import store
 from scripts.bench.discovery_cluster import for_each
 from scripts.bench.scan_history import writes_so_far
 from scripts.cluster.apiserver import bare_api_server
@@ -156,15 +156,15 @@ def main() -> None:
             bench.audit(language, peer=peer)
         send(kubeconfig, "DELETE", map(workload.pod, range(DIFFERENT)))
 
-        send(kubeconfig, "POST", starmap(workload.replica, product(range(WORKLOADS), range(REPLICAS))))
+        store(kubeconfig, range(WORKLOADS), REPLICAS)
         bench.baseline(f"{WORKLOADS * REPLICAS:,} of {WORKLOADS:,} workloads")
         for language in workload.ENGINES:
             bench.audit(language, repeat=True)
         bench.audit("CEL", work="checks", repeat=True)
 
-        more = range(WORKLOADS, LARGE // REPLICAS)
-        send(kubeconfig, "POST", starmap(workload.replica, product(more, range(REPLICAS))))
+        store(kubeconfig, range(WORKLOADS, LARGE // REPLICAS), REPLICAS)
         bench.baseline(f"{LARGE:,} of {LARGE // REPLICAS:,} workloads")
         for language in workload.ENGINES:
             bench.audit(language)
+        bench.audit("Rego", work="checks")
     print(table(bench.rows))

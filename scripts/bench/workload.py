@@ -105,13 +105,19 @@ def pod(number: int, release: str = "") -> Json:
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
+def own_names(workload: int, number: int, release: str = "") -> tuple[str, str, str]:
+    """Returns the names of a replica, its node and its token's volume. Each has one length within a workload."""
+    node, token = f"node-{(workload + number) % 200:03}", f"kube-api-access-{workload * 100 + number:05x}"
+    return f"shop-{workload}{release}-{number:02}", node, token
+
+
 def replica(workload: int, number: int, release: str = "") -> Json:
     """Returns one Pod of a ReplicaSet. As in a cluster, replicas differ in name, node and their token's volume."""
     made = pod(workload, release)
-    metadata, spec, token = made["metadata"], made["spec"], f"kube-api-access-{workload * 100 + number:05x}"
+    metadata, spec, (name, node, token) = made["metadata"], made["spec"], own_names(workload, number, release)
     owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": metadata["name"], "uid": metadata["name"]}
-    metadata |= {"name": f"{metadata['name']}-{number}", "ownerReferences": [owner | {"controller": True}]}
-    spec["nodeName"] = f"node-{(workload + number) % 200}"
+    metadata |= {"name": name, "ownerReferences": [owner | {"controller": True}]}
+    spec["nodeName"] = node
     spec["volumes"].append({"name": token, "projected": {"sources": [{"downwardAPI": {"items": []}}]}})
     for container in spec["containers"]:
         container["volumeMounts"].append({"name": token, "mountPath": "/var/run/secrets/token", "readOnly": True})

@@ -29,6 +29,7 @@ def bare_api_server(directory: Path) -> Iterator[Path]:
         kubeconfig = plane.directory / "kubeconfig"
         plane.create_credentials()
         plane.write_kubeconfig(kubeconfig, "127.0.0.1", port)
+        kubeconfig.with_name("etcd-url").write_text(f"http://127.0.0.1:{etcd_port}")
         commands = {
             directory / "etcd.log": plane.etcd(etcd_port, peer_port),
             directory / "kube-apiserver.log": [
@@ -48,6 +49,11 @@ def bare_api_server(directory: Path) -> Iterator[Path]:
 
         wait_for(f"the API server (logs in {directory})", ready)
         yield kubeconfig
+
+
+def etcd_url(kubeconfig: Path) -> str:
+    """Returns the address of the etcd behind a `bare_api_server`."""
+    return kubeconfig.with_name("etcd-url").read_text()
 
 
 @contextmanager

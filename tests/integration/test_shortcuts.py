@@ -248,7 +248,7 @@ async def test_replicas_and_other_images_get_the_same_verdicts_with_and_without_
         for group in [*((each,) for each in policies), tuple(policies)]:
             found = await Shortcuts(judge, memory).evaluate([(pod, group) for pod in pods])
             wrong += [] if listed(found) == listed(one for each in group for one in plain[each]) else [str(group[0])]
-    assert wrong == []
+    assert not wrong, " ".join(wrong)
 
 
 async def test_a_replica_or_another_image_that_policies_only_compare_is_not_even_decoded():
