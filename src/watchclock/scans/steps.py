@@ -11,7 +11,7 @@ from watchclock.api.scans import SCAN_TYPE, Scan, ScanStatus, ScanType, State
 from watchclock.kube.builtin import Job
 from watchclock.scans.definitions import Definitions
 from watchclock.scans.hook_steps import HookSteps
-from watchclock.scans.jobs import cascade_hook, image_scans, job_status
+from watchclock.scans.jobs import cascade_hook, image_scans, input_readings, job_status
 from watchclock.scans.jobs import factory as jobs
 from watchclock.scans.jobs.job_status import BlockedReason
 from watchclock.scans.jobs.runner import Runner
@@ -75,7 +75,8 @@ class Steps:
             self.runner.blocked_reason = full
             return State.INIT
         definition = await self.definitions.get(SCAN_TYPE, self._scan.spec.scan_type, ScanType)
-        planned = self.factory.scanner(definition)
+        inputs = await input_readings.for_scanner(self.runner.client, self._scan, definition)
+        planned = self.factory.scanner(definition, inputs)
         if not self.runner.jobs and (problem := await self.results.problem(self._scan.key[0], probe_only=True)):
             self.runner.blocked_reason = problem
             self.runner.requeue_after(STORE_CHECK_DELAY)
@@ -118,7 +119,9 @@ class Steps:
 
     async def _start_parser(self, name: str = "") -> State:
         definition = await self.definitions.parser(self._status.raw_result_type)
-        planned = self.factory.parser(definition, name)
+        scanner = self.runner.jobs.get(jobs.scanner_job_name(self._scan.metadata))
+        inputs = await input_readings.for_parser(self.runner.client, self._scan, definition, scanner)
+        planned = self.factory.parser(definition, name, inputs)
         if self._scan.spec.cascades is not None and self.factory.settings.cascade_in_parser:
             planned = cascade_hook.added_to_parser(self.factory, planned, definition, await self.definitions.hooks())
         await self.runner.start(planned)

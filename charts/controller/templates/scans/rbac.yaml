@@ -85,6 +85,9 @@ rules:
     resources: [secrets]
     resourceNames: [watchclock-job-signatures]
     verbs: [create, patch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]  # a change to a scanner's ignore file or rules must not count as a fix
   {{- if (.Values.global.caBundle).configMap }}
   - apiGroups: [""]
     resources: [configmaps]

@@ -127,7 +127,7 @@ class JobFactory:
     settings: Settings
     links: Links
 
-    def scanner(self, definition: ScanType) -> PlannedJob:
+    def scanner(self, definition: ScanType, inputs: scope.Reading = scope.NO_INPUTS) -> PlannedJob:
         check_scan(self.scan.spec, self.settings)
         title = self._title(SCAN_TYPE, definition.metadata)
         own = (definition.spec.job_template.get("spec") or {}).get("template") or {}
@@ -146,9 +146,11 @@ class JobFactory:
             scanner["env"] += [*urls.trust, urls.env[1], {"name": image_scans.URL_VARIABLE, "value": urls.arguments[1]}]
         mesh = {key: value for key, value in self.scan.metadata.annotations.items() if key in MESH_ANNOTATIONS}
         planned.manifest["spec"]["template"]["metadata"]["annotations"] |= mesh
-        return self._stamped(planned, definition)
+        return self._stamped(planned, definition, inputs)
 
-    def parser(self, definition: ParseDefinition, name: str = "") -> PlannedJob:
+    def parser(
+        self, definition: ParseDefinition, name: str = "", inputs: scope.Reading = scope.NO_INPUTS
+    ) -> PlannedJob:
         name = name or parser_job_name(self.scan.metadata)
         if not definition.spec.image:
             raise ScanError("InvalidDefinition", f"the parser {definition.metadata.name} has no image")
@@ -157,7 +159,8 @@ class JobFactory:
         template = self._program("parser", definition.spec, urls, PARSER_SERVICE_ACCOUNT)
         layers = self._layers(PARSE_DEFINITION, definition.metadata, definition.spec)
         labels = {"securecodebox.io/job-type": "parser"}
-        return self._stamped(self._plan(urls, "parser", template, layers, labels, PARSER_SERVICE_ACCOUNT), definition)
+        planned = self._plan(urls, "parser", template, layers, labels, PARSER_SERVICE_ACCOUNT)
+        return self._stamped(planned, definition, inputs)
 
     def hook(self, definition: Hook, name: str = "", aliases: dict[str, str] | None = None) -> PlannedJob:
         """Builds a hook's Job. `aliases` are the scope limiter's, from the Scan's ParseDefinition."""
@@ -192,9 +195,11 @@ class JobFactory:
             raise ScanError("Refused", f"{problem}, so it needs the store's plain port, and store.plainHttp is off")
         return replace(self.links, store_url=plain_url(self.links.store_url))
 
-    def _stamped(self, planned: PlannedJob, definition: ScanType | ParseDefinition) -> PlannedJob:
+    def _stamped(
+        self, planned: PlannedJob, definition: ScanType | ParseDefinition, inputs: scope.Reading
+    ) -> PlannedJob:
         """Notes on a Job what it was made from, which decides what findings the Scan can fix."""
-        stamp = scope.stamp(self.links.key, self.scan, definition)
+        stamp = scope.stamp(self.links.key, self.scan, definition, inputs)
         planned.manifest["metadata"]["annotations"][scope.ANNOTATION] = stamp
         return planned
 
