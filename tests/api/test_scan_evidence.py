@@ -7,12 +7,13 @@ import httpx2 as httpx
 import pytest
 from kubernetes.dynamic.exceptions import NotFoundError
 
-from scripts.process import wait_for
+from scripts.process import ScriptError, wait_for
 from tests.api.harness import NMAP_XML, NO_HOOKS, containers
 from tests.support.objects import affinity, hook, requirement, scan
 from tests.support.record_store import RecordStore
 from watchclock.record.entries import JobPlaced, ScanEnded, ScanStarted
 from watchclock.runtime.heartbeat import LabelHeartbeats
+from watchclock.scans.jobs.urls import SIGNATURES
 from watchclock.triage.results import result_of
 
 pytestmark = pytest.mark.slow
@@ -218,3 +219,58 @@ def test_a_failed_scan_with_no_job_is_recorded_by_the_next_leader(store, team, i
     with installed.controller.stopped():
         store.start()
     assert [(each.outcome, each.reason) for each in ending(store, team)] == [("Errored", "DefinitionMissing")]
+
+
+def test_an_ignore_file_is_part_of_the_definition_and_must_not_change_while_it_is_used(store, team, jobs):
+    def ignore(text):
+        team.patch("ConfigMap", "ignores", {"data": {"list": text}})
+
+    def run(name, source, meanwhile=()):
+        mounted = {"volumes": [{"name": "a", **source}], "volumeMounts": [{"name": "a", "mountPath": "/a"}]}
+        team.create(scan(name, parameters=["--excludefile", "/a/list", "shop.example"], **mounted, **NO_HOOKS))
+        jobs.wait(f"scan-{name}")
+        for text in meanwhile:
+            ignore(text)
+        jobs.deliver(f"scan-{name}", NMAP_XML)
+        jobs.run(f"parse-{name}")
+        jobs.succeed(f"parse-{name}")
+        team.await_state(name, "Done")
+
+    config_map, secret = {"configMap": {"name": "ignores"}}, {"secret": {"secretName": "ignores"}}
+    team.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "ignores"}, "data": {"list": ""}})
+    run("first", config_map)
+    ignore("shop.example")
+    run("narrowed", config_map)
+    ignore("")
+    run("restored", config_map)
+    run("undone", config_map, meanwhile=["shop.example", ""])
+    run("hidden", secret)
+
+    def definitions(record):
+        ours = (each.body for each in record.of(ScanEnded) if each.body.scan.namespace == team.namespace)
+        return {each.scan.name: each.scope.definition for each in ours}
+
+    found = definitions(store.until("all ends", lambda record: len(definitions(record)) == 5))
+    assert "" != found["narrowed"] != found["first"] == found["restored"] != ""
+    assert found["undone"] == ""
+    [event] = [each for each in team.list("Event") if each["reason"] == "CannotFixFindings"]
+    assert (event["involvedObject"]["name"], "the Secret ignores" in event["message"]) == ("hidden", True)
+
+
+def test_only_the_controller_can_put_something_in_the_secret_of_signatures(team, jobs):
+    def refuses(*arguments):
+        try:
+            team.kubectl(*arguments, "--dry-run=server")
+        except ScriptError as error:
+            return "only the scan controller" in str(error)
+        return False
+
+    wait_for("the policy", lambda: refuses("create", "secret", "generic", SIGNATURES, "--from-literal=password=x"))
+    assert not refuses("create", "secret", "generic", "another", "--from-literal=password=x")
+    team.create(scan())
+    jobs.wait("scan-example")
+    [key, *_] = team.get("Secret", SIGNATURES)["data"]
+    for patch in ({"stringData": {"password": "x"}}, {"stringData": {key: "x"}}):
+        assert refuses("patch", "secret", SIGNATURES, "-p", json.dumps(patch))
+    team.patch("Secret", SIGNATURES, {"metadata": {"labels": {"a": "b"}}, "data": {key: None}})
+    assert key not in team.get("Secret", SIGNATURES).get("data", {})

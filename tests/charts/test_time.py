@@ -115,7 +115,7 @@ def test_the_required_label_joins_the_boundary_of_jobs_but_not_that_of_the_store
 def test_the_charts_own_admission_policies_do_not_make_audits_partial():
     objects = render("controller", {"ntp": NTP})
     policies = [each for each in objects if each["kind"].startswith("ValidatingAdmissionPolicy")]
-    assert len(policies) == 8
+    assert len(policies) == 10
     assert audit_files(*policies, *native("other", check("true"), [resource_rule("pods")]), plain_pod()).gaps == []
 
 
