@@ -133,7 +133,7 @@ async def test_json_in_pieces_is_the_same_as_in_one(scribe, monkeypatch):
     assert text == json.dumps(json.loads(text), indent=2) + "\n"
     [written] = json.loads(text)["clusters"]
     assert {key: written[key] for key in written if key != "summary"} == json.loads(
-        json.dumps(msgspec.to_builtins(cluster))
+        json.dumps(msgspec.to_builtins(cluster, enc_hook=list))
     )
 
 

@@ -62,10 +62,11 @@ def _pieces(value: object, newline: str) -> Iterator[str]:
 
 
 def _text(value: object, newline: str) -> str:
+    """The hook is for PackedJobs."""
     try:
-        text = msgspec.json.format(msgspec.json.encode(value)).decode()
+        text = msgspec.json.format(msgspec.json.encode(value, enc_hook=list)).decode()
     except UnicodeEncodeError:  # half of a surrogate pair
-        text = json.dumps(msgspec.to_builtins(value), indent=2)
+        text = json.dumps(msgspec.to_builtins(value, enc_hook=list), indent=2)
     if not text.isascii() or "\x7f" in text:
         text = _NOT_ASCII.sub(lambda match: json.dumps(match[0])[1:-1], text)
     return text.replace("\n", newline)

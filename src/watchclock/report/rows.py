@@ -1,14 +1,15 @@
 """The rows of each table for one cluster. Those that begin with a time come newest first."""
 
+import heapq
+import math
 import shlex
+from array import array
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
-from watchclock.report.model import Change, Check, Cluster, Node, NodeCompliance, Sighting, author
+from watchclock.report.model import Change, Check, Cluster, Job, Node, NodeCompliance, Scan, Sighting, author
 from watchclock.report.text import changes_text, duration, stamp
 
 Row = tuple[object, ...]
-_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 def concerns(cluster: Cluster) -> Iterator[Row]:
@@ -32,14 +33,28 @@ def scans(cluster: Cluster) -> Iterator[Row]:
 
 
 def jobs(cluster: Cluster) -> Iterator[Row]:
-    owners = [scan for scan in cluster.scans for _ in scan.jobs]
-    every = [job for scan in cluster.scans for job in scan.jobs]
-    for index in sorted(range(len(every)), key=lambda index: every[index].placed_at or _NEVER, reverse=True):
-        scan, job = owners[index], every[index]
+    for scan, job in _newest_first(cluster.scans):
         yield (
             *(stamp(job.placed_at), stamp(job.finished_by), scan.namespace, scan.name, job.name, job.step, job.node),
             *(job.place, job.inside_boundary, "; ".join(job.boundary), job.attested, job.in_sync, scan.uid),
         )
+
+
+def _newest_first(scans: list[Scan]) -> Iterator[tuple[Scan, Job]]:
+    """Yields the Jobs by when they were placed. Only those of Scans that overlap are unpacked at a time."""
+
+    def age(job: Job) -> float:
+        return -job.placed_at.timestamp() if job.placed_at else math.inf
+
+    newest = array("d", (min(map(age, scan.jobs), default=math.inf) for scan in scans))
+    waiting: list[tuple[float, int, int, Job]] = []
+    for number in [*sorted(range(len(scans)), key=newest.__getitem__), None]:
+        while waiting and (number is None or waiting[0][:2] < (newest[number], number)):
+            _, owner, _, job = heapq.heappop(waiting)
+            yield scans[owner], job
+        if number is not None:
+            for position, job in enumerate(scans[number].jobs):
+                heapq.heappush(waiting, (age(job), number, position, job))
 
 
 def findings(cluster: Cluster) -> Iterator[Row]:

@@ -192,15 +192,19 @@ def _scans(cluster: Cluster) -> Answer:
 
 
 def _placement(cluster: Cluster) -> Answer:
-    jobs = [job for scan in cluster.scans for job in scan.jobs]
+    inside, attested, in_sync, may_have_boundary = Counter[Check](), Counter[Check](), Counter[Check](), False
+    for job in (job for scan in cluster.scans for job in scan.jobs):
+        inside[job.inside_boundary] += 1
+        attested[job.attested] += 1
+        in_sync[job.in_sync] += 1
+        may_have_boundary |= bool(job.boundary or not job.node)
     stopped = sum(scan.inside_boundary == Check.NO for scan in cluster.scans)
-    if not jobs:
+    if not inside:
         return _unchecked("No Job ran in this period.")
-    inside = Counter(job.inside_boundary for job in jobs)
-    states = {"attested": Counter(job.attested for job in jobs), "in sync": Counter(job.in_sync for job in jobs)}
+    states = {"attested": attested, "in sync": in_sync}
     detail = listed([("outside", inside[Check.NO]), ("not checked", inside[Check.NOT_CHECKED])])
     if unchecked := set(inside) == {Check.NOT_CHECKED} and not stopped:
-        detail = "" if any(job.boundary or not job.node for job in jobs) else "No boundary was set."
+        detail = "" if may_have_boundary else "No boundary was set."
     if stopped:
         detail += f" {count(stopped, 'scan')} had a pod outside."
     for label, answers in states.items():
@@ -211,7 +215,7 @@ def _placement(cluster: Cluster) -> Answer:
     tone = Tone.BAD if stopped else _tone(inside)
     if tone != Tone.BAD and any(answers[Check.NO] for answers in states.values()):
         tone = Tone.WARNING
-    return tone, f"{inside[Check.YES]:,} of {count(len(jobs), 'Job')} inside", detail
+    return tone, f"{inside[Check.YES]:,} of {count(inside.total(), 'Job')} inside", detail
 
 
 def _findings(cluster: Cluster) -> Answer:

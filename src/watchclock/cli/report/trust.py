@@ -6,17 +6,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
-from cryptography import x509
 
 from watchclock.core.errors import WatchclockError
 from watchclock.core.text import decode_text
-from watchclock.record import signatures, timestamps
+from watchclock.record import signatures
 from watchclock.record.protocol import Head, parse_head
 from watchclock.record.signature_check import Expected
 from watchclock.record.signatures import PublicKey
+
+if TYPE_CHECKING:
+    from cryptography import x509
 
 T = TypeVar("T")
 MAX_PEM_BYTES = 1 << 20
@@ -76,7 +78,9 @@ def _as_signed(text: str) -> bytes:
     return msgspec.json.encode(checkpoint)
 
 
-def load_roots(path: Path) -> list[x509.Certificate]:
+def load_roots(path: Path) -> "list[x509.Certificate]":
+    from watchclock.record import timestamps  # its libraries take 4 MiB, and a report needs none of them
+
     return _parse(str(path), _read(path, MAX_PEM_BYTES), timestamps.roots_in)
 
 

@@ -17,6 +17,7 @@ from watchclock.report.model import Audit, Cluster, Fault, Note, Policy, Problem
 from watchclock.report.text import stamp
 
 LONG_RUN = timedelta(hours=1)
+_NO_GAPS: list[str] = []
 
 
 class AuditCollector:
@@ -111,7 +112,7 @@ def _audit(entry: Entry[AuditRun], record: Record) -> Audit:
         objects=run.objects,
         violations=run.violations,
         waived=run.waived,
-        gaps=run.gaps,
+        gaps=run.gaps or _NO_GAPS,
         message=message,
         entry=entry.seq,
     )

@@ -5,6 +5,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from functools import lru_cache
 from sys import intern
 
 import msgspec
@@ -124,6 +125,7 @@ class FindingCollector:
 
     async def finish(self, left_out: Callable[[str], None]) -> None:
         cluster, index, since, until = self._cluster, self._index, self._record.since, self._record.until
+        self._sets.clear()
         index.advance(until)
         listing, counts = Listing[Finding](3), defaultdict[FindingState, Counter[str]](Counter)
         for number, tracked in enumerate(index.findings(Query(at=until, since=self._deadlines.start))):
@@ -164,17 +166,17 @@ class FindingCollector:
         return Finding(
             id=found.fingerprint,
             namespace=intern(tracked.namespace),
-            scan=intern(tracked.scan.name),
-            scan_uid=intern(tracked.scan.uid),
+            scan=_shared(tracked.scan.name),
+            scan_uid=_shared(tracked.scan.uid),
             scan_type=intern(tracked.scan.scan_type),
             found_at=tracked.last_seen,
             severity=severity_for(rating),
             category=intern(found.category),
             name=found.name,
             location=intern(found.location),
-            description=found.description,
+            description=_shared(found.description),
             mitigation=intern(found.mitigation),
-            references=list(found.references),
+            references=list(map(_shared, found.references)),
             rating=rating,
             file=intern("" if found.package else found.file),
             package_path=intern(found.file if found.package else ""),
@@ -189,22 +191,33 @@ class FindingCollector:
             accepted_until=tracked.accepted_until,
             rule=intern(found.rule),
             in_source=found.in_source,
-            advisory=intern(found.advisory),
+            advisory=_shared(found.advisory),
             package=intern(found.package),
             installed_version=intern(found.installed_version),
             fixed_version=intern(found.fixed_version),
             target=intern(found.target),
-            sets=[
-                number
-                for namespace in (tracked.namespace, _ANY_NAMESPACE)
-                for fingerprint in (found.earlier, found.fingerprint)
-                for number in self._members[namespace].get(fingerprint, ())
-            ],
+            sets=self._sets_with(tracked),
         )
+
+    def _sets_with(self, tracked: Tracked) -> list[int]:
+        """Returns the numbers of the summaries that have a finding. Most often that list exists, and is shared."""
+        lists = [
+            numbers
+            for namespace in (tracked.namespace, _ANY_NAMESPACE)
+            for fingerprint in (tracked.finding.earlier, tracked.finding.fingerprint)
+            if (numbers := self._members[namespace].get(fingerprint))
+        ]
+        return lists[0] if len(lists) == 1 else [number for numbers in lists for number in numbers]
 
     def _unreadable(self, what: str, error: AttachmentError) -> None:
         message = f"{what} were not checked: {error}"
         self._cluster.problems.append(Problem(kind=Fault.UNREADABLE, part=SCANS, message=message))
+
+
+@lru_cache(maxsize=2048)
+def _shared(text: str) -> str:
+    """Returns an equal text that was seen lately. Where few texts recur, `intern`'s table costs more than it saves."""
+    return text
 
 
 def _times(since: datetime, until: datetime) -> list[datetime]:

@@ -20,6 +20,7 @@ from watchclock.record.reader import Record
 from watchclock.report.collect import nodes
 from watchclock.report.model import Check, Job, Rewrite, Scan, by_rating, rated
 from watchclock.report.model.scans import NEEDS_CREDENTIALS, NEEDS_PULL
+from watchclock.report.packed_jobs import Packer
 from watchclock.report.spans import touching
 from watchclock.triage.scope import scope_of
 
@@ -120,7 +121,7 @@ class _ScanBuilder:
         self._until = record.until
         self._clocks, self._trust = nodes.clocks(record), nodes.trust(record)
         self._holes = nodes.unchecked_spans(record, SCANS)
-        self._last_boundary = _Boundary([], [], set(), [])
+        self._last_boundary, self._packer = _Boundary([], [], set(), []), Packer()
         self._parameters: dict[tuple[str, ...], list[str]] = {}
         self._labels: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
         self._counts: dict[tuple[bool, tuple[tuple[str, int], ...]], dict[str, int]] = {}
@@ -161,7 +162,7 @@ class _ScanBuilder:
             inside_boundary=Check.every(unseen + stopped + [job.inside_boundary for job in jobs]),
             attested=Check.every(unseen + [job.attested for job in jobs]),
             in_sync=Check.every(unseen + [job.in_sync for job in jobs]),
-            jobs=jobs,
+            jobs=self._packer.pack(jobs),
             ratings=self._named(ended.severities if ended.ratings is None else ended.ratings, ratings=True),
             rewrites=[_rewrite(each) for each in ended.rewrites if each.changes or each.problem] or _NO_REWRITES,
             discovered=bool(ended.scope and ended.scope.discovered),

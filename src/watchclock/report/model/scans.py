@@ -1,5 +1,6 @@
 """A report's Scans and Jobs, and the targets that discovery found."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from watchclock.report.model.base import Check, Item
@@ -69,7 +70,7 @@ class Scan(Item):
     in_sync: Check
     severities: dict[str, int] | None
     """The number of findings by severity. None if the Scan has no findings file."""
-    jobs: list[Job]
+    jobs: Sequence[Job]
     ratings: dict[str, int] | None = None
     rewrites: list[Rewrite] = []
     finding_set: int | None = None

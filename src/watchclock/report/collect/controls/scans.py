@@ -1,11 +1,14 @@
 """The evidence that Scans give: that they ran, where they ran, and whether their findings were fixed in time."""
 
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from heapq import merge
+from operator import attrgetter
 
 from watchclock.record.entries import SCANS
 from watchclock.report.collect.controls.components import source
-from watchclock.report.collect.controls.timeline import Blank, Event, Source, Step, Wording, tallied
+from watchclock.report.collect.controls.timeline import Blank, Event, Source, Step, Wording, tallied_in_order
 from watchclock.report.collect.controls.window import Window
 from watchclock.report.model import Check, Cluster, Fault, Scan, Status
 from watchclock.report.spans import LONG_SILENCE
@@ -15,15 +18,16 @@ _PLACED = {Check.YES: Status.PASSED, Check.NO: Status.FAILED, Check.NOT_CHECKED:
 
 
 def _expiring(events: Iterable[Event]) -> Iterator[Event]:
-    """Yields the events, which must be in order, and removes each subject that has had none for LONG_SILENCE."""
-    last: dict[object, Event] = {}
+    """Passes on ordered events, and removes each subject that has had none for LONG_SILENCE, also in order."""
+    ends = OrderedDict[object, datetime]()
     for each in events:
-        before = last.get(each.key)
-        if before and each.at - before.at > LONG_SILENCE:
-            yield Event(before.at + LONG_SILENCE, each.key, None)
-        last[each.key] = each
+        while ends and next(iter(ends.values())) < each.at:
+            key, end = ends.popitem(last=False)
+            yield Event(end, key, None)
+        ends[each.key] = each.at + LONG_SILENCE
+        ends.move_to_end(each.key)
         yield each
-    yield from (Event(each.at + LONG_SILENCE, key, None) for key, each in last.items())
+    yield from (Event(end, key, None) for key, end in ends.items())
 
 
 def _results(scans: Sequence[Scan]) -> Iterator[Event]:
@@ -39,13 +43,23 @@ def _results(scans: Sequence[Scan]) -> Iterator[Event]:
 
 
 def _placements(scans: Sequence[Scan], until: datetime) -> Iterator[Event]:
+    """Returns the events in order. A Scan counts from its end, or from when it first had a pod outside."""
+    failures = []
     for scan in scans:
-        status = _PLACED[scan.inside_boundary]
-        if status == Status.FAILED or (scan.jobs and scan.finished_at):
+        if scan.inside_boundary == Check.NO:
             outside = [job.placed_at for job in scan.jobs if job.inside_boundary == Check.NO and job.placed_at]
-            end, name = scan.finished_at or until, f"{scan.namespace}/{scan.name}"
-            yield Event(min([end, *outside]), scan.uid, status, name, scan.entry)
-            yield Event(end + LONG_SILENCE, scan.uid, None)
+            end = scan.finished_at or until
+            failures += [_placement(scan, min([end, *outside])), Event(end + LONG_SILENCE, scan.uid, None)]
+    others = (
+        _placement(scan, scan.finished_at)
+        for scan in scans
+        if scan.inside_boundary != Check.NO and scan.jobs and scan.finished_at
+    )
+    return iter(merge(sorted(failures, key=attrgetter("at")), _expiring(others), key=attrgetter("at")))
+
+
+def _placement(scan: Scan, at: datetime) -> Event:
+    return Event(at, scan.uid, _PLACED[scan.inside_boundary], f"{scan.namespace}/{scan.name}", scan.entry)
 
 
 def sources(window: Window, cluster: Cluster, earlier: list[Scan], findings: list[Step]) -> Iterator[Source]:
@@ -54,7 +68,7 @@ def sources(window: Window, cluster: Cluster, earlier: list[Scan], findings: lis
     blanks = window.blanks(SCANS, sampled=True)
     phrases = {Status.PASSED: f"with a result {_RECENTLY}", Status.NOT_CHECKED: "whose last run had no result"}
     wording = Wording("distinct scan", phrases, f"No scan has had a result {_RECENTLY}.")
-    results = tallied(_expiring(_results(scans)), wording, window.period)
+    results = tallied_in_order(_expiring(_results(scans)), wording, window.period)
     yield source("scans", ("scans", "scan"), ["RA-5", "SI-2"], results, blanks)
 
     phrases = {
@@ -63,7 +77,7 @@ def sources(window: Window, cluster: Cluster, earlier: list[Scan], findings: lis
         Status.NOT_CHECKED: "not checked against a boundary",
     }
     wording = Wording("Scan", phrases, f"No Scan has ended {_RECENTLY}.")
-    steps = tallied(_placements(scans, window.period[1]), wording, window.period)
+    steps = tallied_in_order(_placements(scans, window.period[1]), wording, window.period)
     yield source("placement", ("scans", "job"), ["CM-12"], steps, blanks)
 
     if any(each.kind == Fault.UNREADABLE and each.part == SCANS for each in cluster.problems):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -149,6 +149,11 @@ class Wording(NamedTuple):
 
 def tallied(events: Iterable[Event], wording: Wording, period: Span) -> list[Step]:
     """Returns the worst status among many subjects over time. The last step has the counts at the period's end."""
+    return tallied_in_order(sorted(events, key=itemgetter(0)), wording, period)
+
+
+def tallied_in_order(events: Iterable[Event], wording: Wording, period: Span) -> list[Step]:
+    """Does what `tallied` does for events that are ordered by time, without holding them all."""
     start, until = period
     having: dict[Status, dict[object, str]] = {each: {} for each in _ORDER}
     current: dict[object, Status] = {}
@@ -159,7 +164,7 @@ def tallied(events: Iterable[Event], wording: Wording, period: Span) -> list[Ste
         reason = " ".join(_sentences(having, wording)) or wording.none
         return Step(at, status, reason, newest, examined, len(having[Status.FAILED]), len(having[Status.WAIVED]))
 
-    ordered = sorted((each for each in events if each.at <= until), key=itemgetter(0))
+    ordered = takewhile(lambda each: each.at <= until, events)
     for at, same in groupby(ordered, key=lambda each: each.at if each.at > start else start):
         for each in same:
             if before := current.pop(each.key, None):
