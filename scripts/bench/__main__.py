@@ -11,6 +11,7 @@ BENCHMARKS = (
     "discovery",
     "findings",
     "audit",
+    "kyverno",
     "admission",
     "admission_mutation",
     "timesync",
