@@ -1,4 +1,4 @@
-"""The parser Job's entry point: fetches the raw result, parses it, reports the counts, and stores the findings."""
+"""The parser Job's entry point: fetches the raw result, parses it, stores the findings, and reports the counts."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ import msgspec
 
 from watchclock import parsers
 from watchclock.core.errors import PermanentError
+from watchclock.core.model import Json
 from watchclock.findings import scan_target
 from watchclock.jobsdk.api import Api, required
 from watchclock.jobsdk.http import HttpError
@@ -21,13 +22,14 @@ log = logging.getLogger(__name__)
 
 
 def main(arguments: Sequence[str]) -> None:
-    with stored_findings(Api(), arguments):
-        pass
+    api = Api()
+    with stored_findings(api, arguments) as (_, status):
+        api.patch_own_status(status)
 
 
 @contextmanager
-def stored_findings(api: Api, arguments: Sequence[str]) -> Iterator[IO[bytes]]:
-    """Does the parser's work, and yields the findings file that it stored."""
+def stored_findings(api: Api, arguments: Sequence[str]) -> Iterator[tuple[IO[bytes], Json]]:
+    """Parses and stores the findings. Yields their file, and the patch for the Scan's status."""
     result_type = required("WATCHCLOCK_RESULT_TYPE")
     if result_type not in parsers.PARSERS:
         known = ", ".join(parsers.PARSERS)
@@ -40,7 +42,6 @@ def stored_findings(api: Api, arguments: Sequence[str]) -> Iterator[IO[bytes]]:
     with Scratch() as file:
         with download(arguments[0]) as raw:
             counts = output.write(file, parse(raw), meta, scan["spec"]["scanType"], scan_target(scan))
-        api.patch_own_status({"findings": counts.status()})
         try:
             upload(arguments[1], file)
         except HttpError as error:
@@ -49,4 +50,4 @@ def stored_findings(api: Api, arguments: Sequence[str]) -> Iterator[IO[bytes]]:
             raise
         log.info("stored %d findings", counts.total)
         file.seek(0)
-        yield file
+        yield file, {"findings": counts.status()}

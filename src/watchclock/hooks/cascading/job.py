@@ -22,15 +22,19 @@ log = logging.getLogger(__name__)
 
 def main(arguments: Sequence[str]) -> None:
     urls, api = Urls.of(arguments), Api()
-    start_follow_ups(api, api.own_scan(), urls.findings())
+    if status := start_follow_ups(api, api.own_scan(), urls.findings()):
+        api.patch_own_status(status)
 
 
-def start_follow_ups(api: Api, document: Json, findings: Iterable[Json]) -> None:
-    """Starts the follow-up scans of the Scan in `document`. It reads `findings` only if the Scan selects a rule."""
+def start_follow_ups(api: Api, document: Json, findings: Iterable[Json]) -> Json:
+    """Starts the follow-up scans of the Scan in `document`, and returns the patch for its status.
+
+    It reads `findings` only if the Scan selects a rule.
+    """
     parent = msgspec.convert(document, Scan)
     if parent.spec.cascades is None:
         log.info("the Scan has no spec.cascades, so it starts no others")
-        return
+        return {}
 
     aliases = msgspec.json.decode(os.environ.get(ALIASES_VARIABLE) or "{}", type=dict[str, str])
     scope = Scope(parent.spec.cascades.scope_limiter, parent.metadata.annotations, aliases)
@@ -42,10 +46,10 @@ def start_follow_ups(api: Api, document: Json, findings: Iterable[Json]) -> None
     for index, finding in enumerate(findings if cascade.selected else []):
         cascade.follow(finding, index)
     report = cascade.report()
-    api.patch_own_status({"cascade": msgspec.to_builtins(report)})
     log.info(
         "follow-up scans: %d started, %d refused, %d out of scope", report.created, report.refused, report.out_of_scope
     )
+    return {"cascade": msgspec.to_builtins(report)}
 
 
 def _rules(api: Api) -> tuple[list[CascadingRule], list[tuple[dict[str, str], str, str]]]:

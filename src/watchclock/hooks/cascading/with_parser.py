@@ -15,10 +15,12 @@ log = logging.getLogger(__name__)
 def main(arguments: Sequence[str]) -> None:
     """Fails only if the parser fails. If the Scan gets no `status.cascade` here, the hook gets a Job of its own."""
     api = Api()
-    with stored_findings(api, arguments) as file:
+    with stored_findings(api, arguments) as (file, counts):
+        report = {}
         try:
             scan = api.own_scan()  # parsing may have taken long
             if not (scan["spec"].get("suspend") or scan["status"].get("finishedAt")):
-                start_follow_ups(api, scan, findings.read(file))
+                report = start_follow_ups(api, scan, findings.read(file))
         except WatchclockError as error:
             log.warning("the follow-up scans are left to the hook's own Job: %s", error)
+        api.patch_own_status(counts | report)
