@@ -121,11 +121,22 @@ _FOUND = [
 ]
 
 
-async def month(folder):
-    """Thirty days of a cluster with every part on, a partial and a missed audit, and a clock that drifts once."""
+def targets():
+    def scanned(kind, name, workload):
+        return entries.Target(kind, "shop", name, "Scanned", "UpToDate", "", [f"Deployment/{workload}"], [], START)
+
+    for name in ("web", "cart", "search"):
+        yield scanned("Service", name, name)
+        yield scanned("Image", f"registry.example/{name}@sha256:{hashlib.sha256(name.encode()).hexdigest()}", name)
+
+
+async def month(folder, discovered=()):
+    """Thirty days of a cluster, with a partial and a missed audit, and a clock that drifts once."""
     scribe, nodes = Scribe(folder), [f"worker-{n}" for n in range(1, 7)]
     await scribe.add(*map(clock, nodes))
     await scribe.add(*map(trust, nodes))
+    for target in discovered:
+        await scribe.add(target)
     owner = policy("needs-owner")
     enforced = entries.Enforcement(owner.kind, owner.name, owner.sha256, ["deny"], ["ValidatingAdmissionPolicy"])
     enforced.proven = True
@@ -159,7 +170,7 @@ def screenshot():
     from scripts.browser import chromium
 
     async def render(folder):
-        return page.render(report_of(await gather(await month(folder))))
+        return page.render(report_of(await gather(await month(folder, targets()))))
 
     fonts = {
         "/usr/share/fonts/truetype/roboto": "fonts-roboto-unhinted",
