@@ -88,7 +88,9 @@ def audited(world):
     return details, {each.check.removeprefix("cis-"): each for each in details.checks}
 
 
-def test_default_roles_and_our_own_objects_fail_nothing_and_a_failed_check_is_no_violation(world, caplog):
+def test_default_roles_and_our_own_objects_fail_nothing_and_a_failed_check_is_no_violation(world, caplog, monkeypatch):
+    paths, page = [], ClusterSource._page
+    monkeypatch.setattr(ClusterSource, "_page", lambda self, path, query: paths.append(path) or page(self, path, query))
     for workload in world.get("daemonsets,deployments,statefulsets", "-A")["items"]:
         pod, metadata = workload["spec"]["template"], workload["metadata"]
         pod["metadata"] |= {"name": f"{metadata['name']}-x", "namespace": metadata["namespace"]}
@@ -99,6 +101,7 @@ def test_default_roles_and_our_own_objects_fail_nothing_and_a_failed_check_is_no
         world.add({"apiVersion": "v1", "kind": "Pod", **pod})
     with caplog.at_level(logging.INFO):
         _, checks = audited(world)
+    assert paths.count("/api/v1/pods") == 1
     failed = {name: [each.name for each in it.offenders] for name, it in checks.items() if it.status == "Failed"}
     assert failed == {"5.2.1": ["default", "shop"], "5.3.2": ["default", "shop", "watchclock"], "owned": ["shop"]}
     assert "of Kubernetes' own and 1 of Watchclock's own" in checks["5.1.2"].reason

@@ -163,6 +163,7 @@ ONLY_COMPARED_REGO = [
     ("mounts[_].name == token", ""),
     ("by_name[_].zz", "by_name[c.name] := c { c := spec.containers[_] }"),
     ("all[_].image == input.parameters.images[_]", ""),
+    ('has(spec, "nodeSelector"); has(spec.nodeSelector, "z")', "has(holder, key) { holder[key] }"),
     ('startswith(all[_].image, trim_suffix(input.parameters.images[_], "*"))', ""),
 ]
 COMPARED_REGO = [
@@ -223,14 +224,14 @@ def comparing_documents():
 
 def random_replicas(dice):
     """Three Pods that differ only where the name of their token's volume stands."""
-    images = ["a", "aa", "ab", "abc", "abcabc", "abd", "ABC", "b", "bc", "bd", "z", "zy", "5", "6", "TOKEN"]
+    images = ["a", "aa", "ab", "abc", "abcabc", "abd", "ABC", "b", "bc", "bd", "z", "zy", "5", "6", *["TOKEN"] * 3]
     containers = [
         {"name": dice.choice("ab"), "image": dice.choice(images), "volumeMounts": [{"name": mount}]}
         for mount in dice.choices(["TOKEN", "TOKEN", "z", B], k=dice.choice([1, 1, 2]))
     ]
     if dice.random() < 0.2:
         containers = [containers[0], containers[0] | dice.choice([{}, {"tty": True}])]
-    selector = dict.fromkeys(dice.choice([[], [], ["z"], ["TOKEN"]]), "x")
+    selector = dict.fromkeys(dice.choice([[], [], ["z"], ["TOKEN"], TOKENS[:1], TOKENS[:1]]), "x")
     spec = {"volumes": [{"name": "TOKEN"}, {"name": "z"}], "containers": containers, "nodeSelector": selector}
     text = msgspec.json.encode({"metadata": {"name": "a", "managedFields": []}, "spec": spec})
     return [ListedPod(POD, text.replace(b"TOKEN", each.encode())) for each in dice.sample(TOKENS, 3)]
@@ -239,7 +240,7 @@ def random_replicas(dice):
 @pytest.mark.slow
 async def test_replicas_and_other_images_get_the_same_verdicts_with_and_without_short_cuts():
     catalog, dice = await catalog_of(*comparing_documents()), random.Random(18)
-    pods, policies = [pod for _ in range(70) for pod in random_replicas(dice)], catalog.policies
+    pods, policies = [pod for _ in range(90) for pod in random_replicas(dice)], catalog.policies
     async with evaluator(rego_modules(policies, catalog.templates), {}) as judge:
         plain = {each: await judge.evaluate((each, pod) for pod in pods) for each in policies}
         assert [str(each) for each in policies if len({pod for _, pod, _ in plain[each]}) in (0, len(pods))] == []
@@ -258,14 +259,15 @@ async def test_a_replica_or_another_image_that_policies_only_compare_is_not_even
 
     def pod(token, image):
         container = {"name": "b", "image": image, "volumeMounts": [{"name": "z"}]}
-        spec = {"volumes": [{"name": token}], "containers": [container]}
-        return ListedPod(POD, msgspec.json.encode({"metadata": {"name": token}, "spec": spec}))
+        spec = {"volumes": [{"name": token}], "containers": [container], "nodeName": token[-1]}
+        return ListedPod(POD, msgspec.json.encode({"metadata": {"name": token[-1]}, "spec": spec}))
 
     pods = [pod(A, "shop:1"), pod(B, "shop:1"), pod(C, "shop:2")]
     async with evaluator(rego_modules(group, catalog.templates), {}) as judge:
         judge.needs = {each: await catalog.needs_of(each) for each in group}
-        assert await Shortcuts(judge, Memory()).evaluate([(each, group) for each in pods]) == []
+        assert await Shortcuts(judge, memory := Memory()).evaluate([(each, group) for each in pods]) == []
     assert ["object" in vars(each) for each in pods] == [True, False, False]
+    assert len(memory.keys._new) == 2  # The replica was recognised by its text alone.
 
 
 def test_the_checks_give_the_same_results_with_and_without_short_cuts():

@@ -18,6 +18,7 @@ from watchclock.policy.outlines import ListedPod, OutlineKeys
 from watchclock.policy.subject import PolicyError, Subject
 
 _FINDINGS = {each.value: each for each in Finding}
+_PASSES = Finding.PASSES.value
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Examiner:
             self._findings.put(key, bytes(each.value for each in found))
             return
         for (tally, exempts), number in zip(self._tallies, known, strict=True):
+            if number == _PASSES:
+                tally.examined += 1
+                continue
             finding, exempt_as = _FINDINGS[number], owner if exempts else ""
             if tally.needs_message(subject, finding, exempt_as):
                 tally.judge(subject, {"object": subject.object, "related": related}, self._related.unknown, exempt_as)

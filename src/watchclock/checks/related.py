@@ -77,8 +77,7 @@ class Related:
 
     def of(self, subject: Subject) -> Json:
         if isinstance(subject, ListedPod):
-            account = subject.spec_field("serviceAccountName", "default")
-            return {"accountIsBound": self._is_bound(subject.namespace, account)}
+            return {"accountIsBound": self._is_bound(subject.namespace, subject.service_account)}
         document, namespace = subject.object or {}, subject.namespace
         match subject.type.group, subject.type.kind:
             case "rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding":

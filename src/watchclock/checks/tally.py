@@ -36,7 +36,7 @@ class Tally:
         self._waivers = [each for each in waivers if each.holds_at(time) and any(each.names(*n) for n in names)]
         number = name.removeprefix("cis-")
         self._misnamed = [w for w in waivers if number != name and w.spec.policy.name in (number, f"cis/{number}")]
-        self._examined = self._failed = self._waived = self._missed = 0
+        self.examined = self._failed = self._waived = self._missed = 0
         self._exempt = Counter[str]()
         self._causes: list[str] = []
         self._offenders: list[Offender] = []
@@ -58,7 +58,7 @@ class Tally:
 
     def count(self, subject: Subject, finding: Finding, message: str, exempt_as: str) -> None:
         if finding is Finding.PASSES:
-            self._examined += 1
+            self.examined += 1
         elif finding is Finding.DOES_NOT_APPLY:
             return
         elif exempt_as:
@@ -66,7 +66,7 @@ class Tally:
         elif finding is Finding.UNKNOWN:
             self.miss(message, subject)
         else:
-            self._examined += 1
+            self.examined += 1
             if not self._waive(subject, message):
                 self._failed += 1
                 self._list(self._failed, subject, message)
@@ -105,7 +105,7 @@ class Tally:
             sentences.append(f"The PolicyException {each.metadata.name} has no effect, as it has to name {self.name}")
         return msgspec.structs.replace(
             self.definition.result(self.name, status, " ".join(f"{e}." if e[-1] != "?" else e for e in sentences)),
-            examined=self._examined,
+            examined=self.examined,
             failed=self._failed,
             waived=self._waived,
             offenders=sorted(self._offenders, key=lambda each: bool(each.waiver)),
@@ -123,13 +123,13 @@ class Tally:
             return entries.MANUAL
         if self._waived:
             return entries.WAIVED
-        return entries.PASSED if self._examined else entries.NOT_APPLICABLE
+        return entries.PASSED if self.examined else entries.NOT_APPLICABLE
 
     def _explanation(self) -> list[str]:
         sentences = []
-        if self._examined or self._waived:
+        if self.examined or self._waived:
             waived = f", {self._waived} waived" if self._waived else ""
-            sentences.append(f"{self._examined} examined, {self._failed} failed{waived}")
+            sentences.append(f"{self.examined} examined, {self._failed} failed{waived}")
         elif not self._missed:
             sentences.append("There is nothing that it applies to")
         if self._missed:

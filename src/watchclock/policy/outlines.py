@@ -19,6 +19,8 @@ from watchclock.policy.verdict_cache import key_of
 
 _TOKEN_VOLUME = re.compile(rb'(?<=")kube-api-access-[a-z0-9]{5}(?=")')
 """The name that the API server makes up for the volume with a Pod's token."""
+_OWN_TEXTS = ("nodeName", "hostname")
+"""The fields of a spec that differ between replicas. They are decoded, so that a projection can blank them."""
 _decode = msgspec.json.Decoder().decode
 _decode_outline = msgspec.json.Decoder(dict[str, dict[str, msgspec.Raw] | str]).decode
 
@@ -29,13 +31,17 @@ class ListedPod(Subject):
     def __init__(self, kind: ObjectType, text: msgspec.Raw) -> None:
         self._text = text
         self.outline: Json = {"apiVersion": kind.api_version, "kind": kind.kind, **_decode_outline(text)}
-        """The Pod, with its managedFields and each field of its spec and status still as JSON text."""
+        """The Pod, with its managedFields and most fields of its spec and status still as JSON text."""
         fields = self.outline.get("metadata", {})
         metadata = {key: each if key == "managedFields" else _decode(each) for key, each in fields.items()}
         self.outline["metadata"] = metadata
         super().__init__(kind, {"metadata": metadata})
         del self.object
-        token = _TOKEN_VOLUME.search(self.outline.get("spec", {}).get("volumes", b""))
+        spec = self.outline.get("spec", {})
+        for name in _OWN_TEXTS:
+            if name in spec:
+                spec[name] = _decode(spec[name])
+        token = _TOKEN_VOLUME.search(spec.get("volumes", b""))
         self.token_volume = bytes(token[0]) if token else b""
 
     @cached_property
@@ -47,9 +53,9 @@ class ListedPod(Subject):
                 fields = thread.submit(_decode, self._text).result()
         return {"apiVersion": self.type.api_version, "kind": self.type.kind, **fields}
 
-    def spec_field(self, name: str, default: str) -> str:
-        text = self.outline.get("spec", {}).get(name)
-        return default if text is None else str(_decode(text))
+    @property
+    def service_account(self) -> str:
+        return str(_decode(self.outline.get("spec", {}).get("serviceAccountName", b'"default"')))
 
 
 class OutlineKeys:
