@@ -205,9 +205,9 @@ async def load_catalog(source: Source, config_namespaces: Sequence[str] | None =
     for name, broken in catalog.templates.items():
         if broken.problem and name not in used:
             catalog.problems.append(f"ConstraintTemplate/{name}: {broken.problem}")
-            problem = f"it does not load: {broken.problem}"
+            cause = f"it does not load: {broken.problem}"
             catalog.unaudited.append(
-                Policy(f"{templates.GROUP}/v1", "ConstraintTemplate", name, problem=problem, controls=broken.controls)
+                Policy(f"{templates.GROUP}/v1", "ConstraintTemplate", name, problem=cause, controls=broken.controls)
             )
     documents, bindings = await every(vap.GROUP, vap.POLICY), await every(vap.GROUP, vap.BINDING)
     catalog.policies += await vap.load_vaps(documents, bindings, source)
