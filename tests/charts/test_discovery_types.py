@@ -5,16 +5,27 @@ import json
 import pytest
 
 from scripts import images
-from tests.support.objects import pod_of, requirement
+from tests.support.objects import pod_of, requirement, scan, typed
 from tests.support.render import names, one, render
 from watchclock.api.discovered_scans import DATABASE_ANNOTATION, IMAGE_TYPE, REASONS, SBOM_TYPE, TYPES
+from watchclock.api.scans import ParseDefinition, ScanType
 from watchclock.core.errors import EXIT_PERMANENT
+from watchclock.triage import inputs
 
 DATABASE = {"trivy": {"database": {"repository": "registry.example/db:2"}}}
 
 
 def pod(objects, name):
     return pod_of(one(objects, "ClusterScanType", name)["spec"]["jobTemplate"])
+
+
+def test_no_built_in_type_has_settings_that_would_keep_it_from_fixing_findings():
+    shared = {"caBundle": {"configMap": "corporate"}, "proxy": {"httpsProxy": "http://proxy.example"}}
+    objects, spec = render(values={"scanners": DATABASE, "global": shared}), typed(scan()).spec
+    scanners = [inputs.of_scanner(typed(each, ScanType), spec) for each in objects if each["kind"].endswith("ScanType")]
+    parsers = [inputs.of_parser(typed(e, ParseDefinition)) for e in objects if e["kind"].endswith("ParseDefinition")]
+    assert (len(scanners) > len(TYPES), bool(parsers)) == (True, True)
+    assert [each for each in (*scanners, *parsers) if each != inputs.Inputs()] == []
 
 
 def test_the_types_for_images_exist_only_with_a_database():

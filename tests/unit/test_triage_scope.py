@@ -88,6 +88,7 @@ def inputs_of(the_scan, definition=None):
         (SECRET, "/.trivyignore", "nginx", OPAQUE),
         (SECRET, "/secrets", "--secret-config /secrets/trivy.yaml nginx", OPAQUE),
         (CLAIM, "/i", "-iL /i/hosts", OPAQUE),
+        ({"csi": {"driver": "x"}}, "/i", "--ignorefile /i/list nginx", OPAQUE),
         (CLONE, "/repo", "--ignorefile /repo/.trivyignore /repo", OPAQUE),
         (CONFIG_MAP, "/src", "--ignore-unfixed /src", NEITHER),
         (CONFIG_MAP, "/src/pod.yaml", "/src/pod.yaml", NEITHER),
@@ -123,6 +124,11 @@ def test_settings_are_told_from_targets_and_credentials(volume, path, words, exp
 )
 def test_a_variable_is_a_setting_unless_it_is_named_like_a_credential(container, expected):
     assert inputs_of(scan(), scan_type(container=container)) == expected
+
+
+def test_too_many_mounts_and_paths_are_not_compared():
+    mounts = [{"name": "v", "mountPath": f"/{number}"} for number in range(400)]
+    assert inputs_of(scan(parameters=["/src"] * 400, volumeMounts=mounts)) == OPAQUE
 
 
 def test_discovery_s_pull_secrets_are_no_settings():

@@ -12,6 +12,8 @@ from watchclock.api.scans import ParseDefinition, ScanSpec, ScanType
 from watchclock.core.model import Json
 
 MAX_CONFIG_MAPS = 10
+MAX_PAIRS = 100_000
+"""How many mounts times paths are compared, so that no Scan can hold up the controller."""
 _NAME = re.compile(r"[a-z0-9][-a-z0-9.]{0,252}")
 _SETTING_OPTION = re.compile(
     r"-[bcfit]|-iL|--(?:[\w-]*[-_])?(?:conf|config(?:[-_]?(?:file|check|data))?|(?:ignore|exclude)[-_]?(?:file|path)"
@@ -64,11 +66,14 @@ def _of(container: Json, volumes: Sequence[Json], others: Sequence[Json]) -> Inp
         found += _objects(each)
     filled = {mount.get("name") for each in others for mount in each.get("volumeMounts") or ()}
     paths, by_name = list(_paths(container)), {each.get("name"): each for each in volumes}
-    for mount in container.get("volumeMounts") or ():
+    mounts = container.get("volumeMounts") or ()
+    if len(mounts) * len(paths) > MAX_PAIRS:
+        return Inputs(opaque=["its many mounts"])
+    for mount in mounts:
         volume = by_name.get(mount.get("name")) or {}
         sources = [volume, *((volume.get("projected") or {}).get("sources") or ())]
         objects = [named for each in sources for named in _objects(each)]
-        is_data = "persistentVolumeClaim" in volume or "downwardAPI" in volume or mount.get("name") in filled
+        is_data = mount.get("name") in filled or bool(volume.keys() - {"name", "emptyDir", "hostPath"})
         if (objects or is_data) and _has_settings(str(mount.get("mountPath")), paths, is_object=bool(objects)):
             found += objects or [("volume", str(mount.get("name")))]
     names = sorted({name for kind, name in found if kind == "ConfigMap" and _NAME.fullmatch(name)})[:MAX_CONFIG_MAPS]
