@@ -30,6 +30,8 @@ def test_the_node_check_can_only_read_its_host_and_write_reports():
     pod = one(objects, "DaemonSet", NAME)["spec"]["template"]["spec"]
     [container] = pod["containers"]
     assert all(each["readOnly"] for each in container["volumeMounts"])
+    modes = [(each.get("recursiveReadOnly"), each.get("mountPropagation")) for each in container["volumeMounts"][1:]]
+    assert modes == [("IfPossible", None), ("IfPossible", None), (None, "HostToContainer")]  # /var/lib has volumes
     mounted = [each["hostPath"] for each in pod["volumes"] if "hostPath" in each]
     assert mounted == [
         {"path": each, "type": "Directory"} for each in settings(objects, NAME, NodeCheckSettings).host_paths

@@ -129,7 +129,7 @@ spec:
             - {name: work, mountPath: /var/lib/keylime}
             - {name: secure, mountPath: /var/lib/keylime/secure}
             - {name: tmp, mountPath: /tmp}
-            - {name: measurements, mountPath: /sys/kernel/security, readOnly: true}
+            - {name: measurements, mountPath: /sys/kernel/security, readOnly: true, recursiveReadOnly: IfPossible}
       volumes:
         - name: authority  # the CA certificate; naming the key holds the pod back until it is there
           configMap: {name: keylime-ca, items: [{key: ca.crt, path: ca.crt}]}

@@ -33,7 +33,7 @@ spec:
         runAsUser: 0
         readOnlyRootFilesystem: true
       volumeMounts:
-        - {name: host, mountPath: /host, readOnly: true}
+        - {name: host, mountPath: /host, readOnly: true, recursiveReadOnly: IfPossible}
   volumes:
     - {name: host, hostPath: {path: /, type: Directory}}
 {{- end }}

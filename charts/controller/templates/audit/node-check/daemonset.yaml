@@ -71,9 +71,17 @@ spec:
           {{- end }}
           volumeMounts:
             - {name: settings, mountPath: /etc/watchclock, readOnly: true}
-            # Without propagation, this pod would keep other pods' volumes busy after the host has unmounted them.
+            # Kubernetes allows recursiveReadOnly only without propagation. Where other pods' volumes may be below a
+            # path, propagation is needed, or this pod would keep them busy after the host has unmounted them.
             {{- range $index, $path := $check.hostPaths }}
-            - {name: host-{{ $index }}, mountPath: {{ print "/host" $path | quote }}, readOnly: true, mountPropagation: HostToContainer}
+            - name: host-{{ $index }}
+              mountPath: {{ print "/host" $path | quote }}
+              readOnly: true
+              {{- if regexMatch "^/(etc|usr|lib|lib64|boot)(/|$)" $path }}
+              recursiveReadOnly: IfPossible
+              {{- else }}
+              mountPropagation: HostToContainer
+              {{- end }}
             {{- end }}
       volumes:
         - {name: settings, configMap: {name: watchclock-node-check}}

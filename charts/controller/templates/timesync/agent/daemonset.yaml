@@ -94,7 +94,8 @@ spec:
             # All of /run, since systemd makes /run/chrony anew when chronyd restarts. The system bus is there too.
             - {name: run, mountPath: /host/run, mountPropagation: HostToContainer}
             - {name: etc, mountPath: /host/etc}
-            - {name: shared, mountPath: /host/usr/share, readOnly: true}  # Amazon Linux links its sources there
+            # Amazon Linux links its sources there.
+            - {name: shared, mountPath: /host/usr/share, readOnly: true, recursiveReadOnly: IfPossible}
             - {name: journal, mountPath: /host/var/lib/watchclock}
       volumes:
         - {name: settings, configMap: {name: watchclock-time-agent}}
