@@ -26,6 +26,7 @@ from scripts.paths import ROOT
 from scripts.process import ScriptError, say, wait_for
 from tests.fakes.admission_stage import HOST, Stage, review, staged
 from tests.support import measure
+from tests.support.policies import constraint, rego, template
 from watchclock.admission.controller.certificates import self_signed
 from watchclock.cli.text import table
 from watchclock.core.model import Json
@@ -38,6 +39,11 @@ P99_REQUESTS = 1000
 """No p99 is given for fewer requests than this, so that at least ten lie above it."""
 MEMORY_REQUESTS = 50_000
 Pairs = Sequence[tuple[Json, Json]]
+NEVER_REUSED = (
+    template("ImageTag", rego('regex.match(":latest$", input.review.object.spec.containers[_].image); msg := "no"')),
+    constraint("ImageTag"),
+)
+"""A policy that OPA has to evaluate for every request, as no two requests have the same images."""
 
 
 @dataclass
@@ -102,7 +108,7 @@ class Bench:
         stage.start()
         try:
             pairs = [*pairs, churn.canary(language, text)]
-            for document in [template for template, _ in pairs] + [constraint for _, constraint in pairs]:
+            for document in [each for each, _ in pairs] + [each for _, each in pairs]:
                 self.api.apply(document)
             assert stage.process is not None
             subject = Subject(name, stage.process.pid, stage.port, stage.trust())
@@ -228,9 +234,16 @@ class Bench:
                 delay = churn.slowest_change(self.api, "CEL", answer, native=True)
         say(f"A change to a generated policy was in force within {delay:.2f} s")
 
+    def always_in_opa(self) -> None:
+        """Measures the rate when reused verdicts cannot answer any request alone."""
+        with self.ours("Rego", [*workload.policies("Rego"), NEVER_REUSED], "Rego") as subject:
+            self._flood(subject, Figures())
+            rate = self._flood(subject, self._flood(subject, Figures())).rate
+        say(f"Rego, with one more policy that sends every request to OPA: {rate:.0f} requests per CPU-second")
+
     def memory(self) -> None:
         """Measures the webhook's memory. One policy is Rego, so that each request goes through both engines."""
-        pairs = [*workload.policies("CEL")[1:], workload.policies("Rego")[0]]
+        pairs = [*workload.policies("CEL"), NEVER_REUSED]
         with self.ours("memory", pairs, "CEL") as subject:
             sizes = []
             for _ in range(10):
@@ -250,6 +263,7 @@ def main() -> None:
         for language in workload.ENGINES:
             bench.compare(language, peer)
         bench.native_delay()
+        bench.always_in_opa()
         bench.memory()
     print(table(bench.rows))
     if peer:
