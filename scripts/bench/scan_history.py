@@ -37,8 +37,8 @@ from watchclock.kube import config
 from watchclock.kube.client import Client
 from watchclock.kube.conditions import with_transition_times
 from watchclock.kube.objects import JOB, POD, SCAN, Meta, Object, now, without_nulls
+from watchclock.scans import cascade_hook
 from watchclock.scans import status as summary
-from watchclock.scans.jobs import cascade_hook
 from watchclock.scans.jobs.factory import SETTLED_LABEL, JobFactory, PlannedJob
 from watchclock.scans.settings import SETTINGS_KEY, Settings
 from watchclock.storage.links import FINDINGS, RAW, Links, Verb

@@ -7,7 +7,7 @@ from tests.support.render import one, render
 from watchclock.api.scans import Hook, ParseDefinition
 from watchclock.cli.manifests import Manifest
 from watchclock.cli.scans.manifests import collect_scan_manifests
-from watchclock.scans.jobs import cascade_hook
+from watchclock.scans import cascade_hook
 from watchclock.scans.jobs.factory import JobFactory
 from watchclock.storage.links import Links
 

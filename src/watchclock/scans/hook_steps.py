@@ -5,9 +5,9 @@ from functools import partial
 
 from watchclock.api.scans import HOOK, Hook, HookState, HookStatus, State
 from watchclock.kube.objects import ApiError
+from watchclock.scans import cascade_hook
 from watchclock.scans.definitions import Definitions
 from watchclock.scans.hook_order import failure_hooks, hook_groups
-from watchclock.scans.jobs import cascade_hook
 from watchclock.scans.jobs import factory as jobs
 from watchclock.scans.jobs.runner import Runner
 from watchclock.scans.jobs.validation import ScanError

@@ -9,10 +9,11 @@ from functools import partial
 from watchclock.api.discovered_scans import REASONS, is_discovery_type
 from watchclock.api.scans import SCAN_TYPE, Scan, ScanStatus, ScanType, State
 from watchclock.kube.builtin import Job
+from watchclock.scans import cascade_hook
 from watchclock.scans.definitions import Definitions
 from watchclock.scans.hook_steps import HookSteps
-from watchclock.scans.jobs import cascade_hook, image_scans, input_readings, job_status
 from watchclock.scans.jobs import factory as jobs
+from watchclock.scans.jobs import image_scans, input_readings, job_status
 from watchclock.scans.jobs.job_status import BlockedReason
 from watchclock.scans.jobs.runner import Runner
 from watchclock.scans.jobs.scanner_pod import UPLOADER
