@@ -26,7 +26,6 @@ from scripts.paths import ROOT
 from scripts.process import ScriptError, say, wait_for
 from tests.fakes.admission_stage import HOST, Stage, review, staged
 from tests.support import measure
-from tests.support.policies import constraint, rego, template
 from watchclock.admission.controller.certificates import self_signed
 from watchclock.cli.text import table
 from watchclock.core.model import Json
@@ -39,9 +38,12 @@ P99_REQUESTS = 1000
 """No p99 is given for fewer requests than this, so that at least ten lie above it."""
 MEMORY_REQUESTS = 50_000
 Pairs = Sequence[tuple[Json, Json]]
-NEVER_REUSED = (
-    template("ImageTag", rego('regex.match(":latest$", input.review.object.spec.containers[_].image); msg := "no"')),
-    constraint("ImageTag"),
+_LATEST = 'regex.match(":latest$", input.review.object.spec.containers[_].image)'
+NEVER_REUSED = churn.policy(
+    "ImageTag",
+    "Pod",
+    "Rego",
+    {"rego": f'package tag\nviolation[{{"msg": "no"}}] {{ {_LATEST} }}'},
 )
 """A policy that OPA has to evaluate for every request, as no two requests have the same images."""
 

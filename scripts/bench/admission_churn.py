@@ -68,16 +68,21 @@ def canary(language: str, text: str, *, native: bool = False) -> tuple[Json, Jso
     """Returns a template and a constraint that refuse ConfigMaps with this text."""
     rego = {"rego": f'package canary\nviolation[{{"msg": "{text}"}}] {{ true }}'}
     cel = {"validations": [{"expression": "false", "message": text}], "generateVAP": native}
-    code = [{"engine": ENGINES[language], "source": rego if language == "Rego" else cel}]
+    return policy("Canary", "ConfigMap", language, rego if language == "Rego" else cel)
+
+
+def policy(kind: str, matched: str, language: str, source: Json) -> tuple[Json, Json]:
+    """Returns a template of this kind, and its constraint on the core kind `matched`."""
+    code = [{"engine": ENGINES[language], "source": source}]
     spec = {
-        "crd": {"spec": {"names": {"kind": "Canary"}}},
+        "crd": {"spec": {"names": {"kind": kind}}},
         "targets": [{"target": "admission.k8s.gatekeeper.sh", "code": code}],
     }
-    shared = {"metadata": {"name": "canary"}}
-    match = {"kinds": [{"apiGroups": [""], "kinds": ["ConfigMap"]}]}
+    shared = {"metadata": {"name": kind.lower()}}
+    match = {"kinds": [{"apiGroups": [""], "kinds": [matched]}]}
     return (
         {"apiVersion": "templates.gatekeeper.sh/v1", "kind": "ConstraintTemplate", **shared, "spec": spec},
-        {"apiVersion": "constraints.gatekeeper.sh/v1beta1", "kind": "Canary", **shared, "spec": {"match": match}},
+        {"apiVersion": "constraints.gatekeeper.sh/v1beta1", "kind": kind, **shared, "spec": {"match": match}},
     )
 
 
