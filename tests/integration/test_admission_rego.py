@@ -7,6 +7,7 @@ import random
 import signal
 from dataclasses import replace
 
+import aiohttp
 import pytest
 
 from tests.fakes.admission_stage import review
@@ -15,7 +16,6 @@ from tests.support.policies import rego, template
 from watchclock.admission.controller.compiler import Compiler, load_constraint
 from watchclock.admission.controller.opa_pool import OpaPool
 from watchclock.admission.snapshot import RegoPackage, Rule, Snapshot
-from watchclock.admission.webhook.opa_connections import OpaConnections
 from watchclock.admission.webhook.rego import RegoClient
 from watchclock.admission.webhook.slow_pool import SlowPool, UnavailableError
 from watchclock.admission.webhook.validate import RequestValidator, subject_of
@@ -69,16 +69,16 @@ class Webhook:
 
 @pytest.fixture
 async def webhook(monkeypatch):
-    made, post = Webhook(), OpaConnections.post
+    made, payload = Webhook(), aiohttp.BytesPayload
 
-    async def counting(self, path, body):
+    def counting(body):
         made.queries.append(body)
-        return await post(self, path, body)
+        return payload(body)
 
-    monkeypatch.setattr(OpaConnections, "post", counting)
+    monkeypatch.setattr(aiohttp, "BytesPayload", counting)
     yield made
     for each in made.clients.values():
-        each.close()
+        await each.close()
     await made.pool.close()
 
 

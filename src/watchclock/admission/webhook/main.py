@@ -131,7 +131,7 @@ class Webhook:
         """Closes the clients of OPA processes that no request uses any more. Returns the addresses still in use."""
         for address, rego in list(self._rego_clients.items()):
             if address != self._snapshot.opa and not rego.users:
-                self._rego_clients.pop(address).close()
+                await self._rego_clients.pop(address).close()
         return list(self._rego_clients)
 
     async def _report(self) -> tuple[WebhookStats, str | None]:
@@ -156,7 +156,7 @@ class Webhook:
             await channel.serve(handlers)
             watch.cancel()
         for rego in self._rego_clients.values():
-            rego.close()
+            await rego.close()
         await self._providers.close()
 
 

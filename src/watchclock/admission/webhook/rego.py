@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import aiohttp
 import msgspec
 
 from watchclock.admission import deep_json
 from watchclock.admission.snapshot import OpaAddress, RegoPackage, Rule
-from watchclock.admission.webhook.opa_connections import OpaConnections
 from watchclock.admission.webhook.slow_pool import SlowPool, UnavailableError
 from watchclock.core.model import Json
 from watchclock.policy.external.model import Lookup
@@ -37,14 +37,20 @@ class RegoClient:
         self._providers = providers
         self._address = address
         self._slow_pool = slow_pool
-        self._connections = OpaConnections(address.socket)
+        self._http = aiohttp.ClientSession(
+            "http://opa",
+            connector=aiohttp.UnixConnector(address.socket, limit=0),
+            timeout=aiohttp.ClientTimeout(),
+            skip_auto_headers=["Accept-Encoding", "User-Agent"],
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
         self._cache = cache
         self._queries = 0
         self.users = 0
         """The number of running requests whose snapshot uses this OPA."""
 
-    def close(self) -> None:
-        self._connections.close()
+    async def close(self) -> None:
+        await self._http.close()
 
     async def evaluate(self, checks: Sequence[Check], subject: Subject, deadline: float) -> list[RuleResult]:
         """Takes what it can from the cache, evaluates the other checks, and caches their verdicts."""
@@ -147,8 +153,9 @@ class RegoClient:
         self._queries += 1
         try:
             body = msgspec.json.encode({"input": {"checks": listed, "items": [item], **given}})
-            answer: Json = msgspec.json.decode(await self._connections.post(path, body))
-        except OSError as error:
+            async with self._http.post(path, data=aiohttp.BytesPayload(body)) as response:
+                answer: Json = msgspec.json.decode(await response.read())
+        except aiohttp.ClientError as error:
             raise UnavailableError(f"OPA did not answer: {error}") from error
         except (msgspec.DecodeError, RecursionError) as error:
             raise PolicyError(f"its result cannot be read: {error}") from error
