@@ -39,7 +39,8 @@ class Comparisons:
 
     def prefix(self, text: Collection[Alias], start: Collection[Alias]) -> list[Alias]:
         """Records a test of how a text starts, and returns the aliases that it reads in full."""
-        if not all(map(self.is_parameter, start)):
+        # A text that was built, as by CEL's `+`, may have an input anywhere in it, and not only at its start.
+        if BUILT in text or not all(map(self.is_parameter, start)):
             return [*text, *start]
         self.matched.update(each.path for each in text if start and self._is_in_object(each))
         return [*start, *(each for each in text if not self._is_in_object(each))]

@@ -84,6 +84,8 @@ class Tracer:
 
     def _rule(self, rule: Json) -> None:
         head, name, self._iterates = rule["head"], _name(rule), False
+        if head.get("args") and len(head["ref"]) > 1:  # No call is followed into a function with a dotted name.
+            raise NotUnderstoodError
         for position, argument in enumerate(head.get("args", [])):
             self._bind(argument, self._aliases[name, position])
         self._body(rule["body"])
