@@ -1,7 +1,9 @@
 """When the built-in cascading-scans hook shares the parser's Job, with the definitions that the charts render."""
 
 import pytest
+import yaml
 
+from scripts.paths import ROOT
 from tests.support.objects import affinity, hook, pod_of, scan, toleration, typed
 from tests.support.render import one, render
 from watchclock.api.scans import Hook, ParseDefinition
@@ -14,8 +16,8 @@ from watchclock.storage.links import Links
 SECRET = {"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": "a", "key": "b"}}}
 
 
-def parts(of_parser=None, of_hook=None, **spec):
-    objects = render("watchclock")
+def parts(of_parser=None, of_hook=None, values=None, **spec):
+    objects = render("watchclock", values)
     settings = collect_scan_manifests(Manifest("test", each) for each in objects).settings
     the_scan = typed(scan(**spec))
     parser, cascade = one(objects, "ParseDefinition", "nmap-xml"), one(objects, "ScanCompletionHook", "cascading-scans")
@@ -50,6 +52,19 @@ def test_the_job_gets_the_hooks_account_and_settings_and_nothing_else():
     }
     assert pod_of(both) == pod_of(alone) | {"serviceAccountName": "cascading-scans"}
     assert (both.urls, both.placement) == (alone.urls, alone.placement)
+
+
+@pytest.mark.parametrize("profile", ["production.yaml", "demo/values.yaml"])
+def test_no_global_value_keeps_them_apart(profile):
+    values = yaml.safe_load((ROOT / "examples" / profile).read_text())
+    values["global"] |= {
+        "clusterName": "eu-1",
+        "proxy": {"httpsProxy": "http://proxy.example:3128"},
+        "caBundle": {"configMap": "corporate-ca"},
+        "imagePullSecrets": [{"name": "registry"}],
+        "priorityClassName": "scans",
+    }
+    assert cascade_hook.RUNS_HOOK in parser_job(values=values)[1].manifest["metadata"]["annotations"]
 
 
 @pytest.mark.parametrize("step", ["of_parser", "of_hook"])

@@ -27,7 +27,7 @@ def explain(*manifests, options=(), values=VALUES):
 
 
 def test_it_prints_each_jobs_placement_with_its_level_and_warns_of_a_dropped_toleration():
-    result = explain(scan())
+    result = explain(scan(cascades={"matchLabels": {"no": "rule"}}))
     assert (result.returncode, result.stderr) == (0, "")
     assert [" ".join(line.split()) for line in result.stdout.splitlines()] == [
         "Scan example in namespace watchclock",
@@ -48,6 +48,22 @@ def test_a_toleration_that_is_still_covered_gets_no_warning(wider):
     values = {"global": {"tolerations": [{"key": "dedicated", "value": "x", "effect": "NoSchedule"}]}}
     assert "warning" not in explain(scan(tolerations=[wider]), values=values).stdout
     assert "warning" in explain(scan(tolerations=[wider | {"effect": "NoExecute"}]), values=values).stdout
+
+
+@pytest.mark.parametrize(
+    ("spec", "shared", "instead"),
+    [
+        ({}, True, "not run without cascades"),
+        ({"cascades": {}}, True, "in the parser's Job"),
+        ({"cascades": {}}, False, None),
+    ],
+)
+def test_it_says_when_the_cascade_hook_gets_no_job(spec, shared, instead):
+    values = {"controller": {"scans": {"cascadeInParser": shared}}}
+    listed = json.loads(explain(scan(**spec), values=values, options=["-o=json"]).stdout)
+    assert [job.get("noJob") for job in listed[0]["jobs"]] == [None, None, instead]
+    [row] = [line for line in explain(scan(**spec), values=values).stdout.splitlines() if "hook casc" in line]
+    assert (instead or "any node") in row
 
 
 def test_it_shows_the_follow_up_scans_too():

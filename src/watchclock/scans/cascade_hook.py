@@ -4,6 +4,7 @@ import copy
 from dataclasses import replace
 
 from watchclock.api.scans import Hook, ParseDefinition, ProgramSpec
+from watchclock.core.logs import CLUSTER_NAME_VARIABLE
 from watchclock.core.model import Json
 from watchclock.core.programs import PROGRAM_VARIABLE
 from watchclock.scans.hook_order import hook_groups
@@ -15,12 +16,16 @@ RUNS_HOOK = "watchclock.dev/runs-hook"
 _HOOK = "cascading-scans"
 """The name of both the hook's program and its ServiceAccount."""
 _OF_HOOK = ("WATCHCLOCK_HOOK_SETTINGS", ALIASES_VARIABLE)
-_MAY_DIFFER = (PROGRAM_VARIABLE, "WATCHCLOCK_RESULT_TYPE", "WATCHCLOCK_SIGNATURE_", *_OF_HOOK)
+_MAY_DIFFER = (PROGRAM_VARIABLE, CLUSTER_NAME_VARIABLE, "WATCHCLOCK_RESULT_TYPE", "WATCHCLOCK_SIGNATURE_", *_OF_HOOK)
 
 
 def has_nothing_to_do(factory: JobFactory, hook: Hook) -> bool:
     """Returns whether this is the built-in hook, and the Scan asks for no follow-up scans."""
     return factory.scan.spec.cascades is None and _is_built_in(factory, hook.spec, _HOOK)
+
+
+def may_join_parser(factory: JobFactory) -> bool:
+    return factory.scan.spec.cascades is not None and factory.settings.cascade_in_parser
 
 
 def added_to_parser(

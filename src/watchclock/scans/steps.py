@@ -123,7 +123,7 @@ class Steps:
         scanner = self.runner.jobs.get(jobs.scanner_job_name(self._scan.metadata))
         inputs = await input_readings.for_parser(self.runner.client, self._scan, definition, scanner)
         planned = self.factory.parser(definition, name, inputs)
-        if self._scan.spec.cascades is not None and self.factory.settings.cascade_in_parser:
+        if cascade_hook.may_join_parser(self.factory):
             planned = cascade_hook.added_to_parser(self.factory, planned, definition, await self.definitions.hooks())
         await self.runner.start(planned)
         return State.PARSING

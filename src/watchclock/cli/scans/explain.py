@@ -13,6 +13,7 @@ from watchclock.cli.scans.manifests import CLUSTER, ScanManifests, collect_scan_
 from watchclock.cli.text import note, printable, table
 from watchclock.core.errors import WatchclockError
 from watchclock.core.model import Json
+from watchclock.scans.jobs.factory import PlannedJob
 
 
 def run(sources: Sequence[str], namespace: str | None, output: str) -> int:
@@ -51,9 +52,14 @@ def _warnings(dry_run: DryRun) -> Iterator[str]:
             )
 
 
+def _instead_of_job(dry_run: DryRun, name: str, job: PlannedJob) -> str:
+    return dry_run.without_job.get(name, "") if job.placement.step == "hook" else ""
+
+
 def _as_json(dry_run: DryRun) -> Json:
     jobs = [
         {"definition": name, **msgspec.to_builtins(msgspec.structs.replace(job.placement, job=""))}
+        | ({"noJob": instead} if (instead := _instead_of_job(dry_run, name, job)) else {})
         for name, job in dry_run.jobs
     ]
     about = {"scan": dry_run.scan, "namespace": dry_run.namespace, "rule": dry_run.rule}
@@ -67,6 +73,8 @@ def _as_text(dry_run: DryRun) -> str:
     rows = [("JOB", "FIELD", "VALUE", "FROM")]
     for name, job in dry_run.jobs:
         reasons = list(describe.reasons(job.placement)) or [("-", "any node without taints", "-")]
+        if instead := _instead_of_job(dry_run, name, job):
+            reasons = [("-", instead, "-")]
         rows += [("" if index else f"{job.placement.step} {name}", *row) for index, row in enumerate(reasons)]
     notes = [*(f"warning: {each}" for each in _warnings(dry_run)), *(f"error: {each}" for each in dry_run.problems)]
     body = [table(rows, "  ")] if dry_run.jobs else []
