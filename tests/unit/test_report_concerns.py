@@ -272,3 +272,11 @@ def test_an_audit_records_the_counts_of_namespaces_past_the_cap(monkeypatch):
     details = recorder._results[1]
     assert [each.namespace for each in details.policies[0].examples] == ["a", "a"]
     assert details.namespaces == [NamespaceCount("a", 2), NamespaceCount("b", 1), NamespaceCount("z", 1)]
+
+
+async def test_a_job_that_tried_again_counts_once_and_by_its_worst_pod(tmp_path):
+    scribe = Scribe(tmp_path)
+    for name, second_inside in (("good", True), ("bad", False)):
+        await scribe.add(placed(name, "a"), placed(name, "b", inside_boundary=second_inside), ended(name))
+    [line] = [each for each in summarize(await gather(scribe)) if each.subject == "Boundary"]
+    assert line.headline == "1 of 2 Jobs inside"

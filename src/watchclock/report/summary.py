@@ -193,11 +193,13 @@ def _scans(cluster: Cluster) -> Answer:
 
 def _placement(cluster: Cluster) -> Answer:
     inside, attested, in_sync, may_have_boundary = Counter[Check](), Counter[Check](), Counter[Check](), False
-    for job in (job for scan in cluster.scans for job in scan.jobs):
-        inside[job.inside_boundary] += 1
-        attested[job.attested] += 1
-        in_sync[job.in_sync] += 1
-        may_have_boundary |= bool(job.boundary or not job.node)
+    for scan in cluster.scans:
+        for name in {pod.name for pod in scan.jobs}:
+            pods = [pod for pod in scan.jobs if pod.name == name]  # a Job that tries again has several
+            inside[Check.every([pod.inside_boundary for pod in pods])] += 1
+            attested[Check.every([pod.attested for pod in pods])] += 1
+            in_sync[Check.every([pod.in_sync for pod in pods])] += 1
+        may_have_boundary |= any(pod.boundary or not pod.node for pod in scan.jobs)
     stopped = sum(scan.inside_boundary == Check.NO for scan in cluster.scans)
     if not inside:
         return _unchecked("No Job ran in this period.")
