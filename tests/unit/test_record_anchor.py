@@ -107,7 +107,7 @@ def history(tmp_path_factory):
 
 def facts(cluster):
     controls = [each for each in cluster.controls if each.id != "AU-9"]  # which counts the entries, as `record` does
-    return msgspec.to_builtins(replace(cluster, problems=[], notes=[], record=None, controls=controls))
+    return msgspec.to_builtins(replace(cluster, problems=[], notes=[], record=None, controls=controls), enc_hook=list)
 
 
 def is_broken(cluster):

@@ -22,21 +22,21 @@ log = logging.getLogger(__name__)
 
 
 def main(arguments: Sequence[str]) -> None:
-    api = Api()
-    with stored_findings(api, arguments) as (_, status):
+    with stored_findings(arguments) as (api, _, status):
         api.patch_own_status(status)
 
 
 @contextmanager
-def stored_findings(api: Api, arguments: Sequence[str]) -> Iterator[tuple[IO[bytes], Json]]:
-    """Parses and stores the findings. Yields their file, and the patch for the Scan's status."""
+def stored_findings(arguments: Sequence[str]) -> Iterator[tuple[Api, IO[bytes], Json]]:
+    """Parses and stores the findings. Yields the API's client, their file, and the patch for the Scan's status."""
     result_type = required("WATCHCLOCK_RESULT_TYPE")
     if result_type not in parsers.PARSERS:
         known = ", ".join(parsers.PARSERS)
         raise PermanentError(f"there is no built-in parser for {result_type} (only {known}); set parser.image")
     if len(arguments) != 2:
         raise PermanentError("a parser takes two URLs: the raw result to read, and the findings to write")
-    parse, scan = parsers.load(result_type), api.own_scan()
+    api, parse = Api(), parsers.load(result_type)
+    scan = api.own_scan()
     meta = msgspec.convert(scan["metadata"], Meta)
 
     with Scratch() as file:
@@ -50,4 +50,4 @@ def stored_findings(api: Api, arguments: Sequence[str]) -> Iterator[tuple[IO[byt
             raise
         log.info("stored %d findings", counts.total)
         file.seek(0)
-        yield file, {"findings": counts.status()}
+        yield api, file, {"findings": counts.status()}

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from watchclock import findings
 from watchclock.core.errors import WatchclockError
 from watchclock.hooks.cascading.job import start_follow_ups
-from watchclock.jobsdk.api import Api
 from watchclock.parsers.job import stored_findings
 
 log = logging.getLogger(__name__)
@@ -14,8 +13,7 @@ log = logging.getLogger(__name__)
 
 def main(arguments: Sequence[str]) -> None:
     """Fails only if the parser fails. If the Scan gets no `status.cascade` here, the hook gets a Job of its own."""
-    api = Api()
-    with stored_findings(api, arguments) as (file, counts):
+    with stored_findings(arguments) as (api, file, counts):
         report = {}
         try:
             scan = api.own_scan()  # parsing may have taken long
