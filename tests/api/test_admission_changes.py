@@ -279,8 +279,8 @@ def test_an_opa_that_dies_is_replaced(world, stage):
     [pid] = wait_for("one OPA", lambda: len(found := opas(stage)) == 1 and found)
     os.kill(pid, signal.SIGKILL)
     assert world.create(saying("bad")).code in (403, 500)
-    world.until(saying("a word with no cached verdict"), 201)
-    assert world.create(saying("bad", "a-name-with-no-cached-verdict")).code == 403
+    world.until(saying("bad", "a-name-with-no-cached-verdict"), 403)
+    assert world.create(saying("good", "another-name-with-no-cached-verdict")).code == 201
 
 
 def test_the_limits_lie_above_what_the_api_server_sends(world, stage):
